@@ -33,6 +33,8 @@ class Emulator:
         self.devices, self._selected = DEVICES, 0
         self._memory = Memory()
         self._profile = Profile()
+        # A job loads its module for each size, and decoding it can take longer than running it.
+        self._unloaded: Program | None = None
 
     def select(self, device: int) -> None:
         self._selected = device
@@ -47,7 +49,15 @@ class Emulator:
         self._memory.free(address)
 
     def load(self, compiled: Compiled) -> Handle:
-        return Program(compiled.binary.assembly, compiled.source.name, self._memory)
+        assembly, name = compiled.binary.assembly, compiled.source.name
+        last, self._unloaded = self._unloaded, None
+        if last and (last.assembly, last.source_name) == (assembly, name):
+            return last
+        return Program(assembly, name, self._memory)
+
+    def unload(self, module: Handle) -> None:
+        module.free_variables()
+        self._unloaded = module
 
     def kernel(self, module: Handle, symbol: str) -> Handle:
         return module, symbol
@@ -85,5 +95,5 @@ class Emulator:
     def _nothing(self, *arguments: Any, **options: Any) -> None:
         """Work is done as it is queued, so there is nothing to order, wait for or release."""
 
-    pin = unpin = unload = synchronize = destroy_graph = _nothing
+    pin = unpin = synchronize = destroy_graph = _nothing
     create_stream = destroy_stream = record_event = wait_event = destroy_event = _nothing

@@ -29,6 +29,10 @@ class Code(dict[int, tuple[Step, Site]]):
         self[pc] = _dual(*decoded, *self._shared(second, pc)) if second else decoded
         return self[pc]
 
+    def forget_addresses(self) -> None:
+        """Keep only the shared steps, which hold none."""
+        self.clear()
+
     def _shared(self, text: str, pc: int) -> tuple[Step, Site]:
         """Unrolled loops repeat themselves, and decoding costs as much as running many times."""
         key = text, self.image.index_modes.get(pc)

@@ -102,6 +102,11 @@ class Image:
             self._place(symbol)
         return self._addresses[symbol]
 
+    def free_variables(self) -> None:
+        for address in self._addresses.values():
+            self._memory.free(address)
+        self._addresses.clear()
+
     def evaluate(self, expression: str, pc: int) -> int | None:
         """The word that a linker would put in place of this operand, if it is such an operand."""
         if match := _DISTANCE.fullmatch(expression):

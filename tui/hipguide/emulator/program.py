@@ -45,6 +45,7 @@ def check_target(target: str | Target) -> None:
 
 class Program:
     def __init__(self, assembly: str, source_name: str, memory: Memory) -> None:
+        self.assembly, self.source_name = assembly, source_name
         module = parse(assembly, source_name)
         self._target = find_target(module.target)
         check_target(self._target)
@@ -53,6 +54,11 @@ class Program:
         self._image = Image(module, source_name, memory)
         wave_size = next((each.wave_size for each in module.kernels.values()), 64)
         self._code = Code(self._image, self._target, wave_size)
+
+    def free_variables(self) -> None:
+        """A later launch finds them as they were declared."""
+        self._image.free_variables()
+        self._code.forget_addresses()
 
     def parameter_sizes(self, symbol: str) -> list[int]:
         return [each.size for each in self._kernel(symbol).arguments if not each.hidden]
@@ -104,7 +110,7 @@ class Program:
         kernel, target = dispatch.kernel, self._target
 
         def refuse(problem: str) -> KernelError:
-            return KernelError(f"{self._image.source_name}: {kernel.name} {problem}")
+            return KernelError(f"{self.source_name}: {kernel.name} {problem}")
 
         sizes = self.parameter_sizes(kernel.name)
         if len(arguments) != len(sizes):
@@ -119,8 +125,8 @@ class Program:
             limit = f"{target.name} gives a block {target.lds_bytes}"
             raise refuse(f"needs {dispatch.lds_bytes} bytes of LDS, but {limit}")
         for name, usual in {**FLOAT_MODE, "user_sgpr_kernarg_preload_length": 0}.items():
-            if (value_ := kernel.descriptor.get(name, usual)) != usual:
-                raise refuse(f"has {name} {value_}, which the emulator does not know")
+            if (setting := kernel.descriptor.get(name, usual)) != usual:
+                raise refuse(f"has {name} {setting}, which the emulator does not know")
 
     def _batches(self, dispatch: Dispatch, packet: int, tally: Tally) -> Iterator[Batch]:
         kernel, target = dispatch.kernel, self._target
