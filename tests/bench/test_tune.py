@@ -31,6 +31,8 @@ def tune(monkeypatch):
         clock = [0]
 
         class Scripted:
+            warning = None
+
             def __init__(self, request, saved):
                 self.request = request
 

@@ -7,10 +7,12 @@ import sys
 import time
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from hipguide.bench import history
 from hipguide.bench.client import Runner
+from hipguide.bench.process import WorkerDiedError
 from hipguide.bench.steps import find_step
 from tests.bench.running import edited, request_for
 
@@ -29,6 +31,13 @@ def children(parent):
         if worker and state != "Z" and int(parent_id) == parent:
             found.append(int(stat.parent.name))
     return found
+
+
+def has_ended(process):
+    try:
+        return not Path(f"/proc/{process}/cmdline").read_bytes()
+    except OSError:
+        return True
 
 
 def eventually(condition):
@@ -76,7 +85,26 @@ def test_a_full_or_read_only_disk_costs_only_the_saving(tmp_path, monkeypatch):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(tmp_path / "file"))
     runner = run(GOOD)
     assert runner.run.steps[0].status == "passed"
-    assert runner.warning.startswith("The run was not saved in")
+    uncached, unsaved = runner.warning.splitlines()
+    assert uncached.startswith("Compiled code is not kept in")
+    assert unsaved.startswith("The run was not saved in")
+
+
+LITTER = """
+import os, subprocess, tempfile
+compiler = subprocess.Popen(["sleep", "100"])
+open({record!r}, "w").write(f"{{compiler.pid}} {{tempfile.mkdtemp()}}")
+os._exit(1)
+"""
+
+
+def test_a_dead_worker_leaves_no_compiler_and_no_temporary_file(tmp_path):
+    code = LITTER.format(record=str(tmp_path / "record"))
+    with pytest.raises(WorkerDiedError):
+        list(Runner(msgspec.structs.replace(request_for(GOOD), ladder_code=code)).progress())
+    compiler, folder = (tmp_path / "record").read_text().split(maxsplit=1)
+    assert not Path(folder).exists()
+    assert eventually(lambda: has_ended(compiler))
 
 
 @pytest.mark.parametrize("sign", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
@@ -103,5 +131,4 @@ def test_no_worker_outlives_the_command(sign, tmp_path):
         assert eventually(lambda: "numpy" in Path(f"/proc/{worker}/maps").read_text())
         client.send_signal(sign)
         assert "Traceback" not in client.communicate()[1]
-    status = Path(f"/proc/{worker}/cmdline")
-    assert eventually(lambda: not status.exists() or not status.read_bytes())
+    assert eventually(lambda: has_ended(worker))

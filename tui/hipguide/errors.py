@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from functools import cache
+
+LOGGER = "hipguide"
 
 
 class HipguideError(Exception):
@@ -30,6 +33,14 @@ class CompileError(KernelError):
 
 class EndlessKernelError(KernelError):
     pass
+
+
+@cache
+def warn_once(message: str) -> None:
+    """Of trouble that stops nothing. It goes to standard error unless LOGGER has a handler."""
+    import logging  # every command starts through this module, and few have anything to say
+
+    logging.getLogger(LOGGER).warning(message.encode(errors="backslashreplace").decode())
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> UsageError:

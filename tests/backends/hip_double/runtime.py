@@ -234,14 +234,18 @@ def hipMemsetD8Async(address, byte, size, stream):
 @api(c_void_p, c_void_p)
 def hipModuleLoadData(out, image):
     """The wheel has no disassembler, but the compile cache has the assembly of this very code."""
-    from hipguide.compiler.cache import _decode
+    import msgspec
+
+    from hipguide.compiler.cache import DIGEST_LENGTH
+    from hipguide.compiler.source import Binary
     from hipguide.emulator.program import Program
     from hipguide.storage import cache_dir
 
     sections_at = ctypes.c_uint64.from_address(image + 40).value
     code = ctypes.string_at(image, sections_at)
     newest = sorted(cache_dir().glob("compiled/[!.]*"), key=os.path.getmtime, reverse=True)
-    binary = next(b for path in newest if (b := _decode(path.read_bytes())).code.startswith(code))
+    cached = (msgspec.json.decode(p.read_bytes()[:-DIGEST_LENGTH], type=Binary) for p in newest)
+    binary = next(each for each in cached if each.code.startswith(code))
     require(f'--{os.environ["HIP_DOUBLE_TARGET"]}"' in binary.assembly)
     create(out, Program(binary.assembly, "kernel.hip", memory()))
 

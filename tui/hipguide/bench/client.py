@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from hipguide.backends.place import Where
-from hipguide.bench import history
+from hipguide.bench import history, tunings
 from hipguide.bench.host import with_launched_kernels
 from hipguide.bench.messages import (
     Assembled,
@@ -20,6 +20,7 @@ from hipguide.bench.messages import (
     Started,
     Survey,
     SurveyRequest,
+    Warned,
     WaveEnded,
     WaveRequest,
     Working,
@@ -28,7 +29,7 @@ from hipguide.bench.process import Worker, WorkerDiedError
 from hipguide.bench.remote import Connection, RemoteWorker, one_job
 from hipguide.bench.results import Run, Status, StepResult, result_of
 from hipguide.compiler.source import Source
-from hipguide.errors import UnavailableError
+from hipguide.errors import UnavailableError, warn_once
 
 __all__ = ["Assembled", "Progress", "Runner", "Survey", "assemble", "emulate_wave", "survey"]
 
@@ -75,13 +76,21 @@ def _start(request: Request, launcher: str | None, job: Connection) -> Worker | 
 def _ask(request: Request, launcher: str | None = None) -> object:
     with one_job() as job, _start(request, launcher, job) as worker:
         try:
-            return worker.receive(ANSWER_SECONDS)
+            while isinstance(event := worker.receive(ANSWER_SECONDS), Warned):
+                warn_once(event.message)
         except TimeoutError:
             raise _silence() from None
+    return event
 
 
 def _silence() -> UnavailableError:
     return UnavailableError(f"The driver or compiler gave no answer in {ANSWER_SECONDS:g} s.")
+
+
+def joined(*warnings: str | None) -> str | None:
+    """A line for each, however often it was given."""
+    lines = (line for warning in warnings if warning for line in warning.splitlines())
+    return "\n".join(dict.fromkeys(lines)) or None
 
 
 @dataclass(frozen=True)
@@ -99,7 +108,7 @@ class Runner:
         self.request = request
         self._saved = saved
         self.run: Run | None = None
-        self.warning: str | None = None  # that the run could not be saved
+        self.warning: str | None = None  # of files that could not be read or written, a line each
         self._timeout = timeout
         self._referenced = False
         self._worker: Worker | RemoteWorker | None = None
@@ -112,6 +121,8 @@ class Runner:
     def progress(self) -> Generator[Progress, None, None]:
         """Run the steps. However that ends, the finished ones are saved."""
         launcher = self.request.where.launcher
+        if self._saved:  # a search is not, and is about to replace the tuning
+            self.warning = joined(*tunings.damage_for(self.request.steps))
         try:
             with one_job() as job:
                 while self._remaining() and not self._cancelled.is_set():
@@ -145,6 +156,8 @@ class Runner:
                             return
                     case Referenced() as references:
                         yield self._refer(references)
+                    case Warned(message):
+                        self.warning = joined(self.warning, message)
         except TimeoutError:
             if self.run is None:
                 raise _silence() from None
@@ -200,4 +213,5 @@ class Runner:
             try:
                 history.save(self.run)
             except OSError as error:
-                self.warning = f"The run was not saved in {history.folder()}: {error.strerror}."
+                unsaved = f"The run was not saved in {history.folder()}: {error.strerror}."
+                self.warning = joined(self.warning, unsaved)

@@ -16,6 +16,7 @@ from typing import ClassVar
 
 import msgspec
 
+from hipguide.bench.formats import read_versioned
 from hipguide.bench.results import FORMAT, Document, Run, StepResult
 from hipguide.errors import UsageError, either
 from hipguide.storage import CONTENT, data_dir, write_atomically
@@ -44,10 +45,6 @@ class Found:
     damaged: list[str] = field(default_factory=list)  # a message for each file passed over
 
 
-class _Version(msgspec.Struct):
-    format: int
-
-
 # The counters by line are most of an emulator run's file. A decoder with no field for them
 # skips them, which is what makes a long history quick to list.
 @dataclass(frozen=True)
@@ -71,23 +68,13 @@ def encode(runs: Iterable[Run]) -> bytes:
 
 def read(path: Path, form: type[Document] = Document) -> tuple[Run, ...]:
     try:
-        return _decode(path.read_bytes().decode("utf-8-sig"), form)
-    except OSError as error:
-        raise UsageError(f"Cannot read the run in {path}: {error.strerror}.") from error
-    except (ValueError, RecursionError) as error:
+        runs = read_versioned(path, form, FORMAT).runs
+        if not runs:
+            raise ValueError("it holds no run")
+        if not all(map(_is_possible, runs)):
+            raise ValueError("it holds a figure that no run could give")
+    except ValueError as error:
         raise UsageError(f"Cannot read the run in {path}: {error}.") from error
-
-
-def _decode(text: str, form: type[Document]) -> tuple[Run, ...]:
-    if not text.strip():
-        raise ValueError("the file is empty")
-    if msgspec.json.decode(text, type=_Version).format > FORMAT:
-        raise ValueError("a newer hipguide wrote it")
-    runs = msgspec.json.decode(text, type=form).runs
-    if not runs:
-        raise ValueError("it holds no run")
-    if not all(map(_is_possible, runs)):
-        raise ValueError("it holds a figure that no run could give")
     return runs
 
 

@@ -95,10 +95,17 @@ class Referenced(Message, frozen=True):
     notes: tuple[str, ...]
 
 
+class Warned(Message, frozen=True):
+    """About this machine's files rather than the run, so it is no note, and is not stored."""
+
+    message: str
+
+
 class Refused(Message, frozen=True):
     error: str  # the name of its class in hipguide.errors
     message: str
 
 
 Request = SurveyRequest | AssembleRequest | WaveRequest | RunRequest
-Event = Survey | Assembled | WaveEnded | Started | Working | Finished | Referenced | Refused
+Answer = Survey | Assembled | WaveEnded
+Event = Answer | Started | Working | Finished | Referenced | Warned | Refused

@@ -36,12 +36,15 @@ def accepted(event: Event) -> Event:
 class Worker:
     def __init__(self, request: Request) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed on exit)
+        # A worker ends by SIGKILL, so neither it nor its compilers can clear up.
+        self._scratch = tempfile.TemporaryDirectory(prefix="hipguide-", ignore_cleanup_errors=True)
         self._events: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
         self._process = subprocess.Popen(
             command_for("worker"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
+            env={**os.environ, "TMPDIR": self._scratch.name},
             start_new_session=True,  # so that its compilers can be killed with it
         )
         threading.Thread(target=self._talk, args=(request,), daemon=True).start()
@@ -54,6 +57,7 @@ class Worker:
         with contextlib.suppress(subprocess.TimeoutExpired):  # a hung driver can hold it
             self._process.wait(EXIT_SECONDS)
         self._log.close()
+        self._scratch.cleanup()
 
     def receive(self, timeout: float | None = None) -> Event:
         """Raises the worker's refusal, WorkerDiedError, or TimeoutError."""
@@ -72,8 +76,11 @@ class Worker:
     def kill(self) -> None:
         """Safe from any thread."""
         if self._process.returncode is None:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+            self._kill_group()
+
+    def _kill_group(self) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGKILL)
 
     def _talk(self, request: Request) -> None:
         # The request's pipe stays open: the worker ends itself when it closes, as when we die.
@@ -91,7 +98,7 @@ class Worker:
     def _cause_of_death(self) -> str:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(EXIT_SECONDS)
-        self.kill()
+        self._kill_group()  # its compilers do not die with it
         status = self._process.wait()
         cause = f"was killed by {signal.Signals(-status).name}" if status < 0 else "stopped"
         if status == -signal.SIGKILL:

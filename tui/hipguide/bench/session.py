@@ -12,7 +12,7 @@ from importlib import metadata
 from hipguide.backends.choose import choose, open_backend
 from hipguide.backends.place import Place
 from hipguide.backends.protocol import Timing
-from hipguide.bench import sizes
+from hipguide.bench import sizes, tunings
 from hipguide.bench.check import WrongResultError
 from hipguide.bench.compile import CompiledStep, UnsupportedError, compile_for
 from hipguide.bench.job import Plan
@@ -28,6 +28,7 @@ from hipguide.errors import (
     KernelError,
     UnavailableError,
     UsageError,
+    warn_once,
 )
 from hipguide.hardware.detect import detect
 
@@ -44,6 +45,8 @@ Method = Callable[[Plan, Report, str | None], Outcome]
 
 def run_once(request: RunRequest) -> Run:
     """In the calling process, and with no time, since the profiler around it takes that."""
+    for warning in tunings.damage_for(request.steps):
+        warn_once(warning)
     return Session(request, choose(request.where, detect()), lambda _: None).run_once()
 
 

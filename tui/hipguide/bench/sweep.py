@@ -6,7 +6,7 @@ from contextlib import closing
 
 import msgspec
 
-from hipguide.bench.client import Progress, Runner
+from hipguide.bench.client import Progress, Runner, joined
 from hipguide.bench.messages import RunRequest
 from hipguide.bench.results import Run
 
@@ -37,7 +37,7 @@ class Sweeper:
                 with closing(runner.progress()) as updates:
                     yield from updates
             finally:
-                self.warning = self.warning or runner.warning
+                self.warning = joined(self.warning, runner.warning)
                 self.runs += runner.runs
             if runner.run is None or (size := smaller(runner.run)) is None:
                 return

@@ -15,7 +15,7 @@ from time import monotonic
 import msgspec
 
 from hipguide.bench import history, tunings
-from hipguide.bench.client import Runner
+from hipguide.bench.client import Runner, joined
 from hipguide.bench.messages import RunRequest
 from hipguide.bench.results import Run, StepResult, speedup, within_noise
 from hipguide.bench.steps import Step
@@ -153,7 +153,8 @@ class Tuner:
         try:
             self._store(run, default, self.search.winner)
         except OSError as error:
-            self.warning = f"The tuning was not stored: {error.strerror}."
+            unstored = f"The tuning was not stored in {tunings.folder()}: {error.strerror}."
+            self.warning = joined(self.warning, unstored)
 
     def _store(self, run: Run, default: StepResult, winner: StepResult | None) -> None:
         if winner is None:
@@ -184,7 +185,7 @@ class Tuner:
         seen = 0
         with closing(self._runner.progress()) as updates:
             for update in updates:
-                if run := update.run:
-                    self.search = replace(self.search, run=run)
-                    yield from run.steps[seen:]
-                    seen = len(run.steps)
+                self.search = replace(self.search, run=update.run)
+                self.warning = joined(self.warning, self._runner.warning)
+                yield from update.run.steps[seen:]
+                seen = len(update.run.steps)

@@ -2,13 +2,14 @@
 
 import contextlib
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
 from hipguide.backends.place import Device
+from hipguide.bench.formats import read_versioned
 from hipguide.bench.steps import Step
 from hipguide.storage import data_dir, write_atomically
 
@@ -35,13 +36,13 @@ def _model(device: Device) -> str:
     return f"{device.name} {device.target} {device.compute_units}"
 
 
-def _folder() -> Path:
+def folder() -> Path:
     return data_dir() / "tunings"
 
 
 def _path(source_hash: str, device: Device) -> Path:
     model = hashlib.sha256(_model(device).encode()).hexdigest()[:16]
-    return _folder() / f"{source_hash}.{model}.json"
+    return folder() / f"{source_hash}.{model}.json"
 
 
 def save(tuning: Tuning) -> None:
@@ -58,15 +59,28 @@ def forget(step: Step, device: Device | None = None) -> int:
 
 
 def stored_for(steps: Iterable[Step]) -> tuple[Tuning, ...]:
-    """For every GPU, since only the worker knows which it has. A damaged one means the defaults."""
-    tunings = []
-    for path in (path for step in steps for path in _paths(step)):
-        with contextlib.suppress(OSError, ValueError):
-            tunings.append(msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Tuning))
-    return tuple(tuning for tuning in tunings if tuning.format == FORMAT)
+    """For every GPU, since only the worker knows which it has."""
+    return tuple(each for each in _read_all(steps) if isinstance(each, Tuning))
+
+
+def damage_for(steps: Iterable[Step]) -> list[str]:
+    """A warning for each file that `stored_for` passes over."""
+    return [each for each in _read_all(steps) if isinstance(each, str)]
+
+
+def _read_all(steps: Iterable[Step]) -> Iterator[Tuning | str]:
+    for step in steps:
+        for path in _paths(step):
+            try:
+                yield read_versioned(path, Tuning, FORMAT)
+            except ValueError as cause:
+                yield (
+                    f"Cannot read the tuning in {path}: {cause}. "
+                    f"{step.id} runs without it: remove it, or tune again."
+                )
 
 
 def _paths(step: Step) -> list[Path]:
     with contextlib.suppress(OSError):
-        return sorted(_folder().glob(f"{step.source_hash}.*.json"))
+        return sorted(folder().glob(f"{step.source_hash}.*.json"))
     return []

@@ -1,5 +1,6 @@
 """The worker process, where compilers and GPU runtimes are free to crash and hang."""
 
+import logging
 import os
 import signal
 import sys
@@ -21,13 +22,14 @@ from hipguide.bench.messages import (
     RunRequest,
     Survey,
     SurveyRequest,
+    Warned,
     WaveEnded,
     WaveRequest,
 )
 from hipguide.compiler import clang, hiprtc, nvrtc
 from hipguide.compiler.cache import compile_cached
 from hipguide.compiler.source import Compiler
-from hipguide.errors import CompileError, HipguideError, UnavailableError
+from hipguide.errors import LOGGER, CompileError, HipguideError, UnavailableError
 from hipguide.hardware.detect import detect
 from hipguide.hardware.targets import DEFAULT_TARGET, find_target, targets
 
@@ -41,6 +43,11 @@ def main() -> None:
         events.write(msgspec.json.encode(event) + b"\n")
         events.flush()
 
+    class Forwarder(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            send(Warned(record.getMessage()))
+
+    logging.getLogger(LOGGER).addHandler(Forwarder())
     request = msgspec.json.decode(sys.stdin.buffer.readline(), type=Request)
     threading.Thread(target=_end_with_client, daemon=True).start()
     try:

@@ -1,10 +1,10 @@
 """Sum and histogram by rocPRIM or CUB. They are only headers, so they have to be built."""
 
 import ctypes
-import hashlib
 import os
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Mapping
 from ctypes import c_size_t, c_void_p
 from pathlib import Path
@@ -12,9 +12,9 @@ from typing import Any
 
 from hipguide.bench.buffers import Holdings
 from hipguide.bench.job import Plan, Work
+from hipguide.compiler.cache import Entry
 from hipguide.compiler.source import compile_error, laid_out
 from hipguide.errors import KernelError, UnavailableError
-from hipguide.storage import cache_dir, write_atomically
 
 SOURCE = Path(__file__).with_suffix(".cu")
 OUTPUT_OF = {"sum": "sum", "histogram": "bins"}
@@ -32,16 +32,26 @@ def build(target: str) -> Path:
         options = ["-x", "hip", f"--offload-arch={target}", "-O3", "-fPIC"]
     command = [compiler, *options, "-std=c++17", "-shared"]
     version = subprocess.run([compiler, "--version"], capture_output=True).stdout
-    key = hashlib.sha256(repr((command, version, SOURCE.read_bytes())).encode()).hexdigest()
-    library = cache_dir() / "libraries" / f"{key}.so"
-    if not library.exists():
-        with laid_out({}) as folder:
-            command += [str(SOURCE), "-o", str(folder / library.name)]
-            result = subprocess.run(command, capture_output=True, errors="replace", cwd=folder)
-            if result.returncode:
-                raise compile_error(result.stderr)
-            write_atomically(library, (folder / library.name).read_bytes())
-    return library
+    entry = Entry("libraries", command, version, SOURCE.read_bytes())
+    if entry.read():
+        return entry.path
+    library = _compile(command)
+    if entry.write(library):
+        return entry.path
+    # A runtime may open the file again, so it stays until the worker's temporary folder goes.
+    with tempfile.NamedTemporaryFile(suffix=".so", delete=False) as file:
+        file.write(library)
+    return Path(file.name)
+
+
+def _compile(command: list[str]) -> bytes:
+    with laid_out({}) as folder:
+        library = folder / "primitives.so"
+        command = [*command, str(SOURCE), "-o", str(library)]
+        result = subprocess.run(command, capture_output=True, errors="replace", cwd=folder)
+        if result.returncode:
+            raise compile_error(result.stderr)
+        return library.read_bytes()
 
 
 def _find(program: str, variable: str, usual: str, package: str) -> str:
