@@ -19,10 +19,13 @@ extern "C" __global__ void second() {}
 """
 
 
-@pytest.mark.parametrize(("target", "wave_size"), [("gfx906", 64), ("gfx942", 64), ("gfx1250", 32)])
-def test_kernels_and_their_lines(target, wave_size):
-    source = Source(SOURCE, "my kernel.hip", includes={"square.h": HEADER})
-    module = parse(Clang(target).compile(source).assembly, "my kernel.hip")
+@pytest.mark.parametrize(
+    ("target", "wave_size", "name"),
+    [("gfx906", 64, "my kernel.hip"), ("gfx942", 64, "größe.hip"), ("gfx1250", 32, "kernel.hip")],
+)
+def test_kernels_and_their_lines(target, wave_size, name):
+    source = Source(SOURCE, name, includes={"square.h": HEADER})
+    module = parse(Clang(target).compile(source).assembly, name)
     assert (module.target, list(module.kernels)) == (target, ["first", "second"])
     kernel = module.kernels["first"]
     assert (kernel.lds_bytes, kernel.max_workgroup_size, kernel.wave_size) == (256, 64, wave_size)
@@ -33,6 +36,8 @@ def test_kernels_and_their_lines(target, wave_size):
     assert module.kernels["second"].arguments == ()
     (product,) = (each for each in module.functions["first"].instructions if "mul_f32" in each.text)
     assert (product.line, product.origin) == (4, "square.h:2")
+    (store,) = (each for each in module.functions["first"].instructions if "l_store" in each.text)
+    assert (store.line, store.origin) == (5, f"{name}:5")
 
 
 def test_other_text_is_refused():

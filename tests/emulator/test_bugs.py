@@ -365,6 +365,8 @@ def test_a_trap():
         ("v_mov_b32_e32 v0, src_lds_direct", "the operand src_lds_direct"),
         ("ds_read_b32 v0, v0 offset:2*4", "this form of the instruction"),
         ("v_mov_b32_dpp v0, v0 row_twist:1", "this DPP control"),
+        (".rept 4\nv_mov_b32 v0, 0\n.endr", "the instruction .rept"),
+        (".p2align 4\n.long 0xbf810000", "the instruction .long"),
     ],
 )
 def test_the_unknown_is_refused_by_name(replacement, unknown):

@@ -1,5 +1,6 @@
 """A compiler's AMDGPU assembly as functions, kernels and data. Any gfx9 or later target parses."""
 
+import codecs
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -64,9 +65,11 @@ class Module:
     data: Mapping[str, list[tuple[str, str]]]  # each variable's directives, with their operands
 
 
-DATA_DIRECTIVES = {".byte", ".short", ".long", ".quad", ".zero", ".space", ".ascii", ".asciz"}
+_DATA_DIRECTIVES = {".byte", ".short", ".long", ".quad", ".zero", ".space", ".ascii", ".asciz"}
 _DEBUG_LABELS = (".Ltmp", ".Lfunc_")
-_STATEMENT = re.compile(r'((?:[^";]+|"(?:[^"\\]|\\.)*")*);?(.*)')
+_ALIGNMENTS = (".align", ".balign", ".p2align")
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_STATEMENT = re.compile(rf'((?:[^";]+|{_STRING})*);?(.*)')
 _PLACE = re.compile(r"([^\s\[\]][^\[\]]*?):(\d+)(?::\d+)?(?= @\[| \]|$)")
 
 
@@ -85,6 +88,10 @@ def parse(assembly: str, source_name: str) -> Module:
     return Module(target[1], reader.functions, kernels, reader.data)
 
 
+def string_bytes(quoted: str) -> bytes:
+    return codecs.decode(quoted[1:-1], "unicode_escape").encode("latin-1")
+
+
 class _Reader:
     def __init__(self, source_name: str) -> None:
         self.source_name = PurePosixPath(source_name).name
@@ -96,18 +103,23 @@ class _Reader:
         self._symbol = ""  # the function or variable being defined
         self._latest_facts: dict[str, int] = {}
         self._line, self._origin = 0, ""
+        self._inline = False  # within an `asm` statement
 
     def read(self, text: str) -> None:
         match = _STATEMENT.match(text)
         assert match  # every part of the pattern is optional
         statement, comment = match[1].strip(), match[2].strip()
-        if not statement:
+        # In inline assembly a directive may repeat, skip or encode instructions, so it is code.
+        is_code = self._inline and not statement.startswith(_ALIGNMENTS)
+        if comment in (";#ASMSTART", ";#ASMEND"):
+            self._inline = comment == ";#ASMSTART"
+        elif not statement:
             name, _, value = comment.partition(": ")
             if value.isdigit():
                 self._latest_facts[name] = int(value)
         elif statement.endswith(":"):
             self._label(statement[:-1])
-        elif statement.startswith("."):
+        elif statement.startswith(".") and not is_code:
             name, *rest = statement.split(None, 1)
             self._directive(name, "".join(rest), comment)
         elif function := self.functions.get(self._symbol):
@@ -131,7 +143,8 @@ class _Reader:
         if name == ".loc":
             self._locate(operands, comment)
         elif name == ".file":
-            self._files[operands.split()[0]] = re.findall(r'"([^"]*)"', operands)[-1]
+            path = string_bytes(re.findall(_STRING, operands)[-1])
+            self._files[operands.split()[0]] = path.decode(errors="replace")
         elif name == ".type":
             symbol, _, kind = operands.rpartition(",")
             self._types[symbol] = kind
@@ -142,7 +155,7 @@ class _Reader:
             self.data[symbol] = [(".zero", size)]
         elif name.startswith(".amdhsa_") and operands.isdigit():
             self._latest_facts[name] = int(operands)
-        elif name in DATA_DIRECTIVES and self._symbol in self.data:
+        elif name in _DATA_DIRECTIVES and self._symbol in self.data:
             self.data[self._symbol].append((name, operands))
 
     def _locate(self, operands: str, comment: str) -> None:

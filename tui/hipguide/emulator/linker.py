@@ -1,12 +1,11 @@
 """Gives a module's functions and variables their addresses."""
 
-import codecs
 import re
 from functools import cached_property
 
 import numpy as np
 
-from hipguide.emulator.assembly import Instruction, Module
+from hipguide.emulator.assembly import Instruction, Module, string_bytes
 from hipguide.emulator.memory import Memory
 from hipguide.emulator.waves import Fault
 
@@ -149,8 +148,7 @@ def _literal_bytes(directive: str, operand: str) -> bytes:
         count, _, fill = operand.partition(",")
         return bytes([int(fill or "0", 0)]) * int(count)
     if directive in (".ascii", ".asciz"):
-        text = codecs.decode(operand[1:-1], "unicode_escape").encode("latin-1")
-        return text + b"\0" * (directive == ".asciz")
+        return string_bytes(operand) + b"\0" * (directive == ".asciz")
     size = _SIZES[directive]
     value = 0 if _pointer(operand) else int(operand, 0)
     return (value % (1 << 8 * size)).to_bytes(size, "little")
