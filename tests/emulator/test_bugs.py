@@ -163,6 +163,60 @@ def test_a_read_whose_value_is_discarded_is_harmless(machine):
     fails("kernel.hip:5: uninitialized LDS", body, machine, n=101)
 
 
+@either_family
+def test_a_discarded_half_is_harmless(machine):
+    body = """
+        __shared__ _Float16 s[128];
+        if (t < 100) s[t] = t;
+        __syncthreads();
+        _Float16 value = 2 * s[t];
+        asm("" : "+v"(value));
+        ((_Float16*)x)[t] = t < n ? value : _Float16(-1);
+    """
+    halves = run(body, machine, n=100).view(np.float16)[:128]
+    assert halves.tolist() == [2 * t if t < 100 else -1 for t in range(128)]
+    fails("kernel.hip:5: uninitialized LDS", body, machine, n=101)
+
+
+LOW, HIGH = "global_store_b16 %1, v9, off", "global_store_d16_hi_b16 %1, v9, off"
+WORD = "global_store_b32 %1, v9, off"
+NEIGHBOUR = "v_mov_b32_dpp v9, %0 quad_perm:[1,0,3,2] bound_ctrl:1 row_mask:0xf bank_mask:"
+
+
+@pytest.mark.parametrize(
+    ("harmless", "harmful"),
+    [
+        (f"v_mov_b16 v9.l, 1; {LOW}", f"v_mov_b16 v9.l, 1; {HIGH}"),
+        (f"v_mov_b16 v9.l, 1; v_mov_b16 v9.h, 1; {WORD}", f"v_mov_b16 v9.h, 1; {WORD}"),
+        (f"v_mov_b16 v9.h, 1; v_mov_b16 v9.l, v9.h; {LOW}", f"v_mov_b16 v9.l, v9.h; {LOW}"),
+        (
+            f"v_mov_b16 v9.l, 1; v_mov_b32 v9, v9; {LOW}",
+            f"v_mov_b16 v9.l, 1; v_lshrrev_b32 v9, 8, v9; {LOW}",
+        ),
+        (
+            f"global_load_d16_b16 v9, %1, off; {LOW}",
+            f"global_load_d16_hi_b16 v9, %1, off; {LOW}",
+        ),
+        (
+            f"v_mov_b32 v9, 0; ds_load_u16_d16_hi v9, %0; {LOW}",
+            f"v_mov_b32 v9, 0; ds_load_u16_d16_hi v9, %0; {HIGH}",
+        ),
+        (
+            f"v_mov_b16 v9.h, 1; v_cndmask_b16 v9.l, v9.l, v9.h, exec_lo; {LOW}",
+            f"v_mov_b16 v9.h, 1; v_cndmask_b16 v9.l, v9.h, v9.l, exec_lo; {LOW}",
+        ),
+        (f"{NEIGHBOUR}0xf; {WORD}", f"{NEIGHBOUR}0x7; {WORD}"),
+    ],
+)
+def test_a_bad_read_lasts_only_in_the_part_of_a_register_that_keeps_it(harmless, harmful):
+    def body(instructions):
+        text = f"ds_load_b32 v9, %0; {instructions}".replace("; ", "\\n")
+        return f'\nasm volatile("{text}" :: "v"(4 * t), "v"(x + t) : "v9");'
+
+    run(body(harmless), "gfx1100", shared_bytes=512)
+    fails("kernel.hip:2: uninitialized LDS", body(harmful), "gfx1100", shared_bytes=512)
+
+
 def test_padding_in_a_struct_needs_no_write():
     body = """
         struct alignas(4) Item { short key; char tag; };

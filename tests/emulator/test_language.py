@@ -145,3 +145,13 @@ def test_a_packed_inline_constant_fills_only_the_low_half():
         x[t] = t ? both : low;
     """
     assert run("gfx942", body)[:2] == [0x3C00, 0x3C003C00]
+
+
+def test_the_high_half_of_a_register_serves_as_a_class_mask():
+    body = """
+        asm volatile("v_cvt_f32_i32 v10, %0\\n v_cvt_f16_f32 v10.l, v10\\n"
+                     "v_mov_b16 v10.h, 0x40\\n"  // the class of +0
+                     "v_cmp_class_f16_e32 vcc_lo, v10.l, v10.h\\n v_cndmask_b32 %0, 0, 1, vcc_lo"
+                     : "+v"(x[t]) :: "v10", "vcc");
+    """
+    assert run("gfx1100", body) == [t == 0 for t in range(THREADS)]

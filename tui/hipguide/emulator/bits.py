@@ -11,6 +11,8 @@ U16, U32, U64 = np.dtype(np.uint16), np.dtype(np.uint32), np.dtype(np.uint64)
 I16, I32, I64 = np.dtype(np.int16), np.dtype(np.int32), np.dtype(np.int64)
 F16, F32, F64 = np.dtype(np.float16), np.dtype(np.float32), np.dtype(np.float64)
 
+WORD, HALVES = 0xFFFFFFFF, (0x0000FFFF, 0xFFFF0000)  # masks
+
 # By the names that the ISA gives them.
 TYPES: dict[str, np.dtype[Any]] = {
     f"{kind}{8 * size}": np.dtype(f"{kind.replace('b', 'u')}{size}")

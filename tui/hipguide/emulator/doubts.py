@@ -7,26 +7,33 @@ selections, and the read is a fault once the value is stored, compared or otherw
 
 import numpy as np
 
-from hipguide.emulator.bits import Array
-from hipguide.emulator.linker import Image
+from hipguide.emulator.bits import HALVES, U32, WORD, Array
+from hipguide.emulator.decoder import Code
 from hipguide.emulator.operands import source
 from hipguide.emulator.site import Site
 from hipguide.emulator.waves import SHADOW, VGPR, Waves
 from hipguide.errors import KernelError
 
+BOTH_HALVES = 0x10001  # times a mark
+MOVES = ("v_mov_b32", "v_cndmask_b32")  # which keep the halves of a word apart
+NAMED_HALVES = {".l": HALVES[0], ".h": HALVES[1]}
+
 
 class Doubts:
-    """A mark is the program counter of the read plus one, in the register's shadow."""
+    """A mark numbers a bad read, from 1. A register's shadow has one for each of its halves."""
 
-    def __init__(self, image: Image) -> None:
+    def __init__(self, code: Code) -> None:
         self.registers: set[int] = set()  # those that have ever been marked
-        self._image = image
-        self._messages: dict[int, str] = {}
+        self._code = code
+        self._messages: dict[int, str] = {}  # by program counter, in the order of their marks
 
     def mark(self, waves: Waves, register: int, lanes: Array, message: str) -> None:
         self._messages.setdefault(waves.pc, message)
+        mark = list(self._messages).index(waves.pc) + 1
+        _, site = self._code[waves.pc]
         shadow = waves.registers[SHADOW + register]
-        waves.registers[SHADOW + register] = np.where(lanes, waves.pc + 1, shadow)
+        marked = _replace(shadow, mark * BOTH_HALVES, site.writes[register])
+        waves.registers[SHADOW + register] = np.where(lanes, marked, shadow)
         self.registers.add(register)
 
     def copy(self, waves: Waves, origin: int, target: int) -> None:
@@ -40,26 +47,45 @@ class Doubts:
         results = [(part, self._marks(waves, part)) for part in site.parts]
         for part, marks in results:
             if marks is not None and not part.lanewise:
-                pc = int(marks.max()) - 1
-                raise KernelError(f"{self._image.place(pc)}: {self._messages[pc]}")
+                pc, message = list(self._messages.items())[int(marks.max() >> 16) - 1]
+                raise KernelError(f"{self._code.image.place(pc)}: {message}")
             if marks is not None:
-                self.registers |= part.writes
-            for register in part.writes & self.registers:
+                self.registers.update(part.writes)
+            for register in self.registers.intersection(part.writes):
+                shadow = waves.registers[SHADOW + register]
+                shadow = _replace(shadow, 0 if marks is None else marks, part.writes[register])
                 write = waves.write if register >= VGPR else waves.write_scalar
-                write(SHADOW + register, np.zeros((1, 1), np.uint32) if marks is None else marks)
+                write(SHADOW + register, shadow)
 
     def _marks(self, waves: Waves, site: Site) -> Array | None:
-        if not (doubted := site.reads & self.registers):
+        """Those of the instruction's result."""
+        if self.registers.isdisjoint(site.reads):
             return None
-        shadows = {register: waves.registers[SHADOW + register] for register in doubted}
-        if site.name == "v_cndmask_b32" and site.lanewise:
-            _, unset, set_, *mask = (operand.strip("-|") for operand in site.operands)
-            if unset != set_:
-                chosen = source(site, mask[0] if mask else "vcc_lo", "mask")(waves)
-                for operand, lanes in ((unset, ~chosen), (set_, chosen)):
-                    for register in doubted.intersection(site.registers(operand)):
-                        shadows[register] = shadows[register] * lanes
-        marks: Array = np.maximum.reduce(np.broadcast_arrays(*shadows.values()))
+        marks: Array = np.zeros((1, 1), U32)
+        for register, bits, lanes in _uses(waves, site):
+            if register in self.registers:
+                marks = np.maximum(marks, (waves.registers[SHADOW + register] & bits) * lanes)
         if site.kind not in ("scalar", "branch"):
             marks = marks * waves.active
+        if site.modifiers or not (site.lanewise and site.name in MOVES):
+            marks = np.maximum(marks >> 16, marks & HALVES[0]) * BOTH_HALVES
         return marks if marks.any() else None
+
+
+def _uses(waves: Waves, site: Site) -> list[tuple[int, int, Array | bool]]:
+    """Each register that the result comes from, with its bits and the lanes that take them."""
+    if not (site.lanewise and site.name.startswith("v_cndmask")) or "(" in site.text:
+        return [(register, bits, True) for register, bits in site.reads.items()]
+    _, unset, set_, mask, *_ = *(operand.strip("-|") for operand in site.operands), "vcc_lo"
+    chosen = source(site, mask, "mask")(waves)
+    sources: list[tuple[str, Array | bool]] = [(unset, ~chosen), (set_, chosen), (mask, True)]
+    return [
+        (register, site.reads[register] & NAMED_HALVES.get(operand[-2:], WORD), lanes)
+        for operand, lanes in sources
+        for register in site.registers(operand)
+    ]
+
+
+def _replace(shadow: Array, marks: Array | int, bits: int) -> Array:
+    replaced: Array = shadow & (bits ^ WORD) | marks & bits
+    return replaced

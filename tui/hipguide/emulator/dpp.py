@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hipguide.emulator.bits import Array
+from hipguide.emulator.bits import WORD, Array
 from hipguide.emulator.site import Site, Step
 from hipguide.emulator.waves import PERMUTED, Waves
 
@@ -53,7 +53,8 @@ def with_dpp(site: Site, registers: range, step: Step) -> Step:
     # Older compilers print this bit as `bound_ctrl:0`, after the value that it supplies.
     zero_fills = site.flag("bound_ctrl") or control == "dpp8"
     fetches_inactive = site.number("fi")
-    site.reads |= site.writes  # some lanes may keep what they had
+    if not (zero_fills and enabled.all()):  # some lanes may keep what they had
+        site.reads |= dict.fromkeys(site.writes, WORD)
 
     def permuted_step(waves: Waves) -> None:
         valid = exists if fetches_inactive else exists & waves.active.take(origin, axis=1)

@@ -64,7 +64,7 @@ def _trace(loop: dict[int, list[Site]], through_memory: bool) -> Steering:
                 accesses = part.kind in MEMORY_KINDS or part.name.startswith("s_load")
                 reads_memory |= matters and accesses
                 if matters or part.kind == "branch" or (accesses and through_memory):
-                    needed |= part.reads
+                    needed.update(part.reads)
             growing |= not needed <= before[pc]
             before[pc] |= needed
     return Steering(before, reads_memory)

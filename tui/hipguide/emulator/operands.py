@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from hipguide.emulator.bits import (
+    HALVES,
     I32,
     TYPES,
     U16,
     U32,
+    WORD,
     Array,
     half,
     lanes_to_mask,
@@ -47,8 +49,9 @@ def source(
         mask = site.bits(operand, f"b{site.wave_size}")
         return lambda waves: mask_to_lanes(mask(waves))
     dtype = TYPES[type_]
-    if dtype.itemsize == 4 and not site.modifiers and len(plain := site.inputs(operand)) == 1:
-        number = plain.start  # by far the most common, so it has no layers
+    is_half = dtype.itemsize == 2 or operand.rstrip("|)").endswith((".l", ".h"))
+    if dtype.itemsize == 4 and not (is_half or site.modifiers) and len(site.inputs(operand)) == 1:
+        number = site.registers(operand).start  # by far the most common, so it has no layers
         return lambda waves: waves.registers[number].view(dtype)
     match = _SOURCE.fullmatch(operand)
     negate, absolute, extend, operand = match.groups() if match else (None, None, None, operand)
@@ -60,8 +63,9 @@ def source(
             transforms.append(lambda words: _extract(words, *field, bool(extend)))
         if dtype.itemsize == 2:
             high |= bool(site.numbers("op_sel", [0] * 4)[index])
-    if dtype.itemsize == 2:
-        transforms.append(lambda words: half(words, high))
+    used = HALVES[high] if is_half and not transforms else WORD
+    if is_half:  # which may stand for a word, as a class mask or a shift does
+        transforms.append(lambda words: half(words, high).astype(f"u{dtype.itemsize}", copy=False))
     sign = 1 << (8 * dtype.itemsize - 1)
     if absolute:
         transforms.append(lambda bits: bits & (sign - 1))
@@ -73,7 +77,7 @@ def source(
             bits = transform(bits)
         return bits.view(dtype)
 
-    if not (registers := site.inputs(operand)):
+    if not (registers := site.inputs(operand, used)):
         value = convert(site.constant(operand, type_))
         return lambda _: value
     first = registers.start
@@ -114,18 +118,19 @@ def float_output(site: Site) -> Transform:
 
 
 def _plain_destination(site: Site, operand: str, dtype: np.dtype[Any], high: bool) -> Writer:
-    first = site.outputs(operand).start
-    field = _destination_field(site, first, dtype, high)
+    field = _destination_field(site, operand, dtype, high)
+    shift, width, rest = field or (0, 32, "UNUSED_PAD")
+    mask = ((1 << width) - 1) << shift
+    new_bits = HALVES[shift >= 16] if rest == "UNUSED_PRESERVE" and width < 32 else WORD
+    first = site.outputs(operand, new_bits).start
     if dtype.itemsize == 4 and field is None and first not in (EXEC, EXEC + 1):
         write = Waves.write if first >= VGPR else Waves.write_scalar
         return lambda waves, values: write(waves, first, values.astype(dtype, copy=False).view(U32))
-    write_words = site.write_words(operand)
+    write_words = site.write_words(operand, new_bits)
     if dtype.itemsize == 8:
         return lambda waves, values: write_words(waves, split(values.astype(dtype, copy=False)))
-    shift, width, rest = field or (0, 32, "UNUSED_PAD")
-    mask = ((1 << width) - 1) << shift
-    if rest == "UNUSED_PRESERVE":
-        site.reads.add(first)
+    if rest == "UNUSED_PRESERVE" and width == 8:  # the other byte of the half
+        site.inputs(operand, new_bits)
 
     def write_field(waves: Waves, values: Array) -> None:
         words: Array = values.astype(dtype, copy=False).view(U16 if dtype.itemsize == 2 else U32)
@@ -135,17 +140,17 @@ def _plain_destination(site: Site, operand: str, dtype: np.dtype[Any], high: boo
         elif width < 32:
             words = (words << shift) & mask
         if rest == "UNUSED_PRESERVE":
-            words = words | (waves.registers[first] & (mask ^ 0xFFFFFFFF))
+            words = words | (waves.registers[first] & (mask ^ WORD))
         write_words(waves, (words,))
 
     return write_field
 
 
 def _destination_field(
-    site: Site, register: int, dtype: np.dtype[Any], high: bool
+    site: Site, operand: str, dtype: np.dtype[Any], high: bool
 ) -> tuple[int, int, str] | None:
     """The first bit and width of a result that fills part of a word, and what the rest becomes."""
-    if register < VGPR:
+    if site.registers(operand).start < VGPR:
         return None
     if selector := site.modifier("dst_sel"):
         return *_FIELDS[selector], site.modifier("dst_unused") or "UNUSED_PRESERVE"

@@ -147,7 +147,7 @@ class Program:
                 Lds(len(numbers), dispatch.lds_bytes, target.generation, self._image),
                 Scratch(len(numbers) * lanes, scratch_bytes),
                 Global(self._memory, target.cache_line),
-                Doubts(self._image),
+                Doubts(self._code),
                 tally,
             )
 

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from hipguide.emulator.bits import TYPES, U32, U64, Array, join, unsigned
+from hipguide.emulator.bits import TYPES, U32, U64, WORD, Array, join, unsigned
 from hipguide.emulator.linker import Image
 from hipguide.emulator.waves import AGPR, EXEC, M0, NULL, TTMP, VCC, VGPR, Fault, Waves
 from hipguide.hardware.targets import Target
@@ -70,8 +70,9 @@ class Site:
 
         # The decoder may correct the class that the instruction is counted in.
         self.kind = _KINDS.get(self.name.partition("_")[0], "global")
-        self.reads: set[int] = set()
-        self.writes: set[int] = set()
+        # For each register, a mask of the bits: a whole word, or a half that holds a 16-bit value.
+        self.reads: dict[int, int] = {}
+        self.writes: dict[int, int] = {}
         self.lanewise = False  # each lane's result comes from that lane's sources alone
         self.transparent = False  # `reads` and `writes` are complete, as they are if lanewise
         self.index_mode = ""  # the operands that gfx9's register indexing applies to here
@@ -128,17 +129,19 @@ class Site:
             return range(file + first, file + int(match[4] or first) + 1)
         return _NAMED.get(operand, range(0))
 
-    def inputs(self, operand: str) -> range:
+    def inputs(self, operand: str, bits: int = WORD) -> range:
         """The same, for registers that the step reads."""
         registers = self.registers(operand)
-        self.reads.update(registers)
+        for number in registers:
+            self.reads[number] = self.reads.get(number, 0) | bits
         return registers
 
-    def outputs(self, operand: str) -> range:
+    def outputs(self, operand: str, bits: int = WORD) -> range:
         registers = range(NULL, NULL + 1) if operand == "null" else self.registers(operand)
         if not registers:
             raise self.refuse(f"the destination {operand}")
-        self.writes.update(registers)
+        for number in registers:
+            self.writes[number] = self.writes.get(number, 0) | bits
         return registers
 
     def constant(self, operand: str, type_: str) -> Array:
@@ -179,9 +182,11 @@ class Site:
         value = self.constant(operand, "b32")
         return lambda waves: [waves.expand(value)] * count
 
-    def write_words(self, operand: str) -> Callable[[Waves, Sequence[Array]], None]:
-        """Writes a run of registers: vector ones in the active lanes."""
-        registers = self.outputs(operand)
+    def write_words(
+        self, operand: str, bits: int = WORD
+    ) -> Callable[[Waves, Sequence[Array]], None]:
+        """Writes a run of registers: vector ones in the active lanes. Only these bits are new."""
+        registers = self.outputs(operand, bits)
         write = Waves.write if registers.start >= VGPR else Waves.write_scalar
         changes_exec = EXEC in registers or EXEC + 1 in registers
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from hipguide.emulator.bits import I64, TYPES, Array, saturate
+from hipguide.emulator.bits import I64, TYPES, WORD, Array, saturate
 from hipguide.emulator.operands import destination, source
 from hipguide.emulator.site import Reader, Site, Step, Writer
 from hipguide.emulator.waves import SCC, VGPR, Waves
@@ -67,7 +67,7 @@ def _parse(signature: str) -> tuple[list[str], list[str], int]:
 
 def _writer(site: Site, type_: str, operand: Callable[[], str], high: bool) -> Writer:
     if type_ == "scc":
-        site.writes.add(SCC)
+        site.writes[SCC] = WORD
         return lambda waves, flags: waves.write_scalar(SCC, flags)
     if type_ == "exec":
         return destination(site, _mask_name(site, "exec"), f"b{site.wave_size}")
@@ -76,7 +76,7 @@ def _writer(site: Site, type_: str, operand: Callable[[], str], high: bool) -> W
 
 def _reader(site: Site, type_: str, operand: Callable[[], str], index: int, high: bool) -> Reader:
     if type_ == "scc":
-        site.reads.add(SCC)
+        site.reads[SCC] = WORD
         return lambda waves: waves.registers[SCC]
     if type_ == "vcc":
         return source(site, _mask_name(site, "vcc"), "mask")

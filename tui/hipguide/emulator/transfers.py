@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hipguide.emulator.atomics import Atomic
-from hipguide.emulator.bits import U32, Array, join, split
+from hipguide.emulator.bits import HALVES, U32, WORD, Array, join, split
+from hipguide.emulator.operands import source
 from hipguide.emulator.site import Reader, Site, Step
 from hipguide.emulator.spaces import Space
 from hipguide.emulator.waves import Waves
@@ -28,17 +29,15 @@ class Width:
 def load(site: Site, target: str, address: Address, width: Width) -> Step:
     registers = site.registers(target)
     half = width.half
-    write = site.write_words(target)
-    site.transparent = half is None
-    if half is not None:  # doubts about the other half still hold
-        site.writes.clear()
+    write = site.write_words(target, WORD if half is None else HALVES[half])
+    site.transparent = True
 
     def step(waves: Waves) -> None:
         words = address.space(waves).load(waves, address.read(waves), width.nbytes, registers)
         if width.signed:
             words = [words[0].astype(np.int8 if width.nbytes == 1 else np.int16).astype(U32)]
         if half is not None:
-            kept = waves.registers[registers.start] & (0xFFFF if half else 0xFFFF0000)
+            kept = waves.registers[registers.start] & HALVES[not half]
             words = [kept | (words[0] & 0xFFFF) << 16 * half]
         write(waves, words)
 
@@ -46,14 +45,18 @@ def load(site: Site, target: str, address: Address, width: Width) -> Step:
 
 
 def store(site: Site, data: str, address: Address, width: Width) -> Step:
-    read, high = site.words(data), width.half or data.endswith(".h")
+    read = site.words(data) if width.nbytes > 2 else _half_as_words(site, data, bool(width.half))
     site.transparent = True
 
     def step(waves: Waves) -> None:
-        words = [read(waves)[0] >> 16] if high else read(waves)
-        address.space(waves).store(waves, address.read(waves), width.nbytes, words)
+        address.space(waves).store(waves, address.read(waves), width.nbytes, read(waves))
 
     return step
+
+
+def _half_as_words(site: Site, operand: str, high: bool) -> Callable[[Waves], list[Array]]:
+    read = source(site, operand, "b16", high=high)
+    return lambda waves: [read(waves)]
 
 
 def update(

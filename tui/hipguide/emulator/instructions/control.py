@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hipguide.emulator.bits import I64, U64, Array
+from hipguide.emulator.bits import I64, U64, WORD, Array
 from hipguide.emulator.linker import CODE
 from hipguide.emulator.operands import destination
 from hipguide.emulator.site import Site, Step, Stop, read_registers
@@ -32,7 +32,7 @@ def _conditional_branch(site: Site) -> Step:
     site.kind, site.transparent = "branch", True
     register, on_zero = CONDITIONS[site.name]
     is_pair = register != SCC and site.wave_size == 64
-    site.reads.update(range(register, register + 1 + is_pair))
+    site.reads |= dict.fromkeys(range(register, register + 1 + is_pair), WORD)
     read = read_registers(register, wide=is_pair)
     target, following = site.image.labels[site.operands[0]], site.pc + 1
     if_zero, otherwise = (target, following) if on_zero else (following, target)

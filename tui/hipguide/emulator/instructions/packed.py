@@ -4,7 +4,19 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hipguide.emulator.bits import F16, F32, I64, TYPES, U32, Array, half, pack, saturate, split
+from hipguide.emulator.bits import (
+    F16,
+    F32,
+    I64,
+    TYPES,
+    U32,
+    WORD,
+    Array,
+    half,
+    pack,
+    saturate,
+    split,
+)
 from hipguide.emulator.floats import fma, max_number, maximum, min_number, minimum
 from hipguide.emulator.integers import shift_left, shift_right
 from hipguide.emulator.operands import destination, float_output, source
@@ -23,7 +35,7 @@ def _element(site: Site, operand: str, type_: str, high: int, negate: int) -> Re
         return lambda waves: half(words(waves), high, dtype)
     if registers := site.registers(operand):
         number = registers[high]
-        site.reads.add(number)
+        site.reads[number] = WORD
         if negate:
             return lambda waves: -waves.registers[number].view(dtype)
         return lambda waves: waves.registers[number].view(dtype)
