@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import msgspec
 import pytest
 
 from hipguide.backends.place import Place, Where
@@ -11,6 +12,9 @@ from tests.catalog.test_rendering import words
 from tests.ui import apps
 
 UNKNOWN = apps.running_on(replace(apps.MI300X, target="gfx940"), "hip")
+SECOND = msgspec.structs.replace(
+    apps.survey_of([apps.MI300X, apps.RDNA.place.gpu], apps.RDNA.place), selected=1
+)
 EMULATING = apps.survey_of([apps.MI300X], Place("emulator", "emulator", "gfx1201"))
 
 
@@ -18,6 +22,7 @@ EMULATING = apps.survey_of([apps.MI300X], Place("emulator", "emulator", "gfx1201
     ("survey", "where", "target", "reason"),
     [
         (apps.RDNA, Where(), "gfx1100", "detected: AMD Radeon RX 7900 XTX"),
+        (SECOND, Where(), "gfx1100", "detected: AMD Radeon RX 7900 XTX"),
         (apps.UNUSABLE, Where(), "gfx942", "detected: AMD Instinct MI300X"),
         (apps.H100, Where(), "gfx942", "no AMD GPU"),
         (UNKNOWN, Where(), "gfx942", "gfx940, is unknown"),

@@ -121,6 +121,14 @@ def test_a_port_to_cdna4():
     assert port(mode_of("gfx950"), mode_of("gfx1201")).reencoded == ()
 
 
+def test_a_port_of_ranked_matches_keeps_each_family_together():
+    modes = mode_of("gfx942"), mode_of("gfx1201")
+    matches = search("f16")
+    whole = [each for each in port(*modes).gained if each in matches]
+    assert whole != [each for each in matches if each in whole], "the ranking must mix families"
+    assert list(port(*modes, matches).gained) == whole
+
+
 def test_a_port_back_undoes_it():
     generator = random.Random(7)
     for _ in range(10):

@@ -55,6 +55,7 @@ def test_a_value_keeps_the_radix_of_its_constant(builtin, name, text, value):
         ("control", "0x138", r"0x138 \(wave_shr\) is not on gfx1100"),
         ("control", "08", "not a number"),
         ("control", "", "not a number"),
+        pytest.param("control", "9" * 5000, "not a number", id="more digits than int() takes"),
         ("control", "1; int x", "not a number"),
         ("row_mask", "16", "row_mask takes 0x0 to 0xF"),
         ("bound_ctrl", "2", "takes true or false"),

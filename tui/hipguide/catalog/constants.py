@@ -13,7 +13,7 @@ _TYPE_RANGES = {
     "unsigned": range(2**32),
     "unsigned long": range(2**64),
 }
-_RADIXES = {"0x[0-9a-f]+": 16, "0b[01]+": 2, "0[0-7]*": 8, "[1-9][0-9]*": 10}
+_RADIXES = {"0x[0-9a-f]+": 16, "0b[01]+": 2, "0[0-7]*": 8, "[1-9][0-9]{0,99}": 10}
 
 
 def number_of(text: str) -> int:
@@ -45,7 +45,7 @@ def choice_for(parameter: Parameter, text: str) -> Choice | None:
 
 def checked(parameter: Parameter, text: str, mode: Mode) -> str:
     """`text` as the example spells it. The compiler lets many a bad value through in silence."""
-    number, valid = number_of(text), parameter.valid or _TYPE_RANGES[parameter.type]
+    number, valid = number_of(text), _valid(parameter)
     if number not in valid:
         first, last = spell(parameter, valid[0]), spell(parameter, valid[-1])
         allowed = "true or false" if parameter.type == "bool" else f"{first} to {last}"
@@ -53,10 +53,10 @@ def checked(parameter: Parameter, text: str, mode: Mode) -> str:
     value, choice = spell(parameter, number), choice_for(parameter, text)
     if choice is None and parameter.closed:
         nearest = min(parameter.choices, key=lambda each: abs(each.span[0] - number))
-        raise UsageError(f"{value} is no {parameter.name}. Near it is {_named(nearest)}.")
+        raise UsageError(f"{value} is no {parameter.name}. Near it is {nearest.label()}.")
     if choice and choice.modes and mode not in choice.modes:
         where = describe_modes(choice.modes)
-        raise UsageError(f"{_named(choice, value)} is not on {mode.target}: only {where}.")
+        raise UsageError(f"{choice.label(value)} is not on {mode.target}: only {where}.")
     return value
 
 
@@ -68,11 +68,10 @@ def neighbour(parameter: Parameter, direction: int, mode: Mode) -> str:
         ordered = usable[::direction]
         beyond = (each for each in ordered if (each - number) * direction > 0)
         return spell(parameter, next(beyond, ordered[0]))
-    valid = parameter.valid or _TYPE_RANGES[parameter.type]
+    valid = _valid(parameter)
     place = (number + direction - valid.start) % (valid.stop - valid.start)
     return spell(parameter, valid.start + place)
 
 
-def _named(choice: Choice, value: str = "") -> str:
-    name = re.split("[,:] ", choice.meaning)[0]
-    return f"{value or choice.value}{f' ({name})' if name else ''}"
+def _valid(parameter: Parameter) -> range:
+    return parameter.valid or _TYPE_RANGES[parameter.type]

@@ -11,6 +11,7 @@ from hipguide.bench import client
 from hipguide.catalog.code import KERNEL
 from hipguide.catalog.compiled import Mode, compiled
 from hipguide.catalog.examples import example, example_mode
+from hipguide.catalog.local import amd_gpus
 from hipguide.catalog.model import Builtin
 from hipguide.catalog.query import mode_of
 from hipguide.catalog.tables import heading
@@ -31,10 +32,7 @@ def local_mode(survey: client.Survey, where: Where) -> tuple[Mode, str]:
     place = survey.place
     if place and place.gpu is None and where.arch:
         return mode_of(place.target), "the emulator's target"
-    # A GPU that cannot run kernels here is still the one that its owner writes for.
-    gpus = survey.machine.gpus
-    selected = [] if survey.selected is None else [gpus[survey.selected]]
-    gpu = next((gpu for gpu in [*selected, *gpus] if gpu.vendor == "amd"), None)
+    gpu = next(iter(amd_gpus(survey)), None)
     if gpu is None:
         return mode_of(DEFAULT_TARGET), "no AMD GPU here, so the emulator's target"
     if gpu.target not in targets():

@@ -1,5 +1,6 @@
 """An entry of the catalog: what the compiler proved about a builtin, and what we say of it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -30,6 +31,11 @@ class Choice:
     meaning: str
     modes: frozenset[Mode]
     span: range = range(0)  # the values of the same form, itself among them
+
+    def label(self, value: str = "") -> str:
+        """`0x142 (row_bcast:15)`, for its own value or another of its span."""
+        name = re.split("[,:] ", self.meaning)[0]
+        return (value or self.value) + (name and f" ({name})")
 
 
 @dataclass(frozen=True)

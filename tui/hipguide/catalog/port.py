@@ -80,8 +80,8 @@ class Port:
 
 
 def port(source: Mode, destination: Mode, among: Collection[Builtin] | None = None) -> Port:
-    """What code for `source` loses and gains on `destination`."""
-    entries = builtins().values() if among is None else among
+    """What code for `source` loses and gains on `destination`, family by family."""
+    entries = [each for each in builtins().values() if among is None or each in among]
     before = [each for each in entries if source in each.modes]
     kept = [each for each in before if destination in each.modes]
 

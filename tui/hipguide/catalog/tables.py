@@ -1,6 +1,5 @@
 """Lists of builtins, and what a port changes, as Rich renderables."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -121,7 +120,7 @@ def _port_parts(port: Port) -> Iterator[RenderableType]:
         yield heading("Same name, other constants")
     for change in port.constants:
         sides = (("loses", change.lost), ("gains", change.gained))
-        text = "; ".join(f"{verb} {_values(choices)}" for verb, choices in sides if choices)
+        text = "; ".join(f"{verb} {_labels(choices)}" for verb, choices in sides if choices)
         yield indented(prose(f"`{change.builtin.short_name}`: {change.parameter.name} {text}"))
 
     yield heading(f"Lost ({len(port.lost)})", "-> the nearest that is left" * bool(port.lost))
@@ -150,7 +149,5 @@ def _port_facts(port: Port) -> Iterator[tuple[str, Text]]:
     yield "FP8", fact(before, after, "" if "none" in (before, after) else warning)
 
 
-def _values(choices: Sequence[Choice]) -> str:
-    names = (re.split("[,:] ", choice.meaning)[0] for choice in choices)
-    pairs = zip(choices, names, strict=True)
-    return ", ".join(f"{choice.value} ({name})" if name else choice.value for choice, name in pairs)
+def _labels(choices: Sequence[Choice]) -> str:
+    return ", ".join(choice.label() for choice in choices)
