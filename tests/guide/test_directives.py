@@ -7,6 +7,7 @@ from hipguide.bench.results import Baseline, Ceilings
 from hipguide.bench.steps import find_step
 from hipguide.catalog.load import builtins
 from hipguide.errors import UsageError
+from hipguide.guide import evidence
 from hipguide.guide.audience import Audience, audience_of
 from hipguide.guide.contents import Page
 from hipguide.guide.directives import expand
@@ -71,6 +72,25 @@ def test_a_run_of_other_code_is_not_quoted(difference):
     history.save(made_up_run("GPU", day=1, plain=timed(1) | {"parameters": {"block_size": 256}}))
     history.save(made_up_run("GPU", day=2, plain=timed(2) | difference))
     assert "1,000 GB/s" in shown("::kernel scale/plain")[-2]
+
+
+@pytest.mark.parametrize(
+    ("difference", "quoted"),
+    [
+        ({"parameters": {"WAVE_N": 64}}, True),
+        ({"parameters": {"WAVE_N": 32}, "tuned": True}, False),
+        ({"parameters": {"WAVE_N": 64, "PATTERN": "0x1B"}}, False),
+    ],
+)
+def test_a_changed_constant_is_noticed_even_if_it_is_no_plain_number(
+    difference, quoted, monkeypatch
+):
+    step = find_step("scale/plain")
+    constants = "constexpr int PATTERN = 0x4E;\nconstexpr int WAVE_N = WAVE_SIZE;  // @tune 32 64\n"
+    step = replace(step, unit=replace(step.unit, text=step.text + constants))
+    monkeypatch.setattr(evidence, "steps_of", lambda _: [step])
+    history.save(made_up_run("GPU", plain={"source_hash": step.source_hash, **difference}))
+    assert bool(evidence.evidence_for("scale")) == quoted
 
 
 def test_steps_run_at_different_sizes_are_not_compared():

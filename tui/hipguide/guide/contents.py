@@ -1,5 +1,6 @@
 """The pages, in reading order, from content/guide/contents.txt."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 
@@ -40,16 +41,21 @@ def first_page() -> Page:
 
 
 def find_page(name: str) -> Page:
-    """The page with this id, or the only one whose id ends so."""
-    wanted = name.strip().lower().removeprefix("page:").removesuffix(".md").strip("/")
+    """The page with this id, or else the only one whose id ends so or that has this title."""
+    wanted = _slug(name).removeprefix("page:").removesuffix(".md").strip("/")
     if wanted in pages():
         return pages()[wanted]
     matches = [page_id for page_id in pages() if page_id.endswith(f"/{wanted}")]
+    matches = matches or [page.id for page in pages().values() if _slug(page.title) == wanted]
     if len(matches) > 1:
         raise UsageError(f"Several pages are called {name!r}. Choose {either(matches)}.")
     if not matches:
         raise unknown("page", name, pages() if "/" in wanted else map(short_name, pages()))
     return pages()[matches[0]]
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[\s_]+", "-", text.strip().lower())
 
 
 def short_name(page_id: str) -> str:

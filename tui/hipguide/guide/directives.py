@@ -19,7 +19,7 @@ DIRECTIVES = {
     "hardware": "hardware.generation_table",
     "products": "hardware.product_table",
     "builtins": "builtins.builtin_table",
-    "layout": "layouts.lane_diagram",
+    "layout": "lanes.lane_diagram",
 }
 ABOUT_THE_GPU = {"arch", "hardware", "products", "builtins"}
 

@@ -45,9 +45,12 @@ def _gathered(ladder: str, runs: Iterable[Run]) -> list[Run]:
 
 
 def _as_written(result: StepResult, step: Step) -> bool:
-    """Whether no -D changed the kernel. A constant that is an expression cannot be compared."""
+    """Whether neither -D nor a tuning changed the kernel.
+
+    A result lists every tunable, changed or not, and one that is an expression cannot be compared.
+    """
     written = {constant["name"]: constant["value"] for constant in CONSTANT.finditer(step.text)}
-    return all(
-        name in written and (written[name] == str(value) or not written[name].isdigit())
+    return not result.tuned and all(
+        written.get(name) == str(value) or (name in step.tunables and not written[name].isdigit())
         for name, value in result.parameters.items()
     )
