@@ -7,6 +7,7 @@ from hipguide.bench import client
 from hipguide.errors import UnavailableError
 from tests.cli.calling import call
 from tests.hardware.machines import nvidia_machine, one_gpu_machine
+from tests.ui.pretend import GPU
 
 PREFIX = "__builtin_amdgcn_"
 
@@ -57,7 +58,7 @@ def test_wave_and_family(listed):
 def test_it_follows_the_detected_gpu(builtins, tmp_path):
     one_gpu_machine(tmp_path, "gfx1100")
     _, out, _ = builtins("dot", "signed", "int8")
-    assert "on gfx1100 wave32 (RDNA3), this machine's" in out
+    assert "on gfx1100 wave32 (RDNA3)\nThat is this machine's" in out
     assert "sudot4" in out
     assert "sdot4" not in out
     assert "--all shows the other 1." in out
@@ -67,9 +68,16 @@ def test_with_no_amd_gpu_it_says_so(builtins, tmp_path):
     nvidia_machine(tmp_path, "NVIDIA H100")
     status, out, _ = builtins("sad_u8")
     assert status == 0
-    assert out.startswith("For gfx942 wave64 (CDNA3), the default, as there is no AMD GPU here")
+    assert out.startswith("For gfx942 wave64 (CDNA3)\nThat is the default, as there is no AMD GPU")
     assert "__global__ void example" in out
     assert "msad_u8" in out.partition("Names that contain it")[2]
+
+
+def test_a_gpus_name_stays_text(builtins, monkeypatch):
+    monkeypatch.setattr(client, "survey", lambda where: GPU)
+    out = builtins("sad_u8")[1]
+    assert "[red]" in out
+    assert "\x1b" not in out
 
 
 def test_a_gpu_that_the_catalog_lacks_is_unknown(builtins, tmp_path):
@@ -95,8 +103,9 @@ def test_an_exact_name_is_explained_even_where_it_is_missing(builtins):
     assert "Not on gfx950: only CDNA3. Nearest: mfma_f32_16x16x4f32." in out
 
 
-def test_a_misspelling_gets_a_suggestion(builtins):
-    status, out, _ = builtins("ds_bpremute", "--arch", "gfx942")
+@pytest.mark.parametrize("where", ["--arch gfx942", "--diff gfx942 gfx1100"])
+def test_a_misspelling_gets_a_suggestion(builtins, where):
+    status, out, _ = builtins("ds_bpremute", *where.split())
     assert status == 0
     assert "Did you mean ds_bpermute" in out
 
@@ -122,6 +131,7 @@ def test_a_diff(builtins):
         ("--arch gfx941", "gfx941 is unknown to the catalog"),
         ("--arch sm_90", "There is no target 'sm_90'"),
         ("--arch gfx942 --wave 32", "gfx942 has no wave32"),
+        ("--wave 32", "only wave64.\nThat is the default, as there is no AMD GPU here. --arch"),
         ("--diff gfx942 gfx950 --wave 32", "gfx942 has no wave32"),
         ("--diff gfx942 gfx950 --arch gfx90a", "leave out --arch"),
         ("--arch gfx942 --family shufle", "Did you mean shuffle?"),

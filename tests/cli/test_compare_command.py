@@ -75,6 +75,14 @@ def test_node_acceptance_names_the_slow_the_wrong_and_the_dead(capsys, names):
     )
 
 
+@pytest.mark.parametrize("form", [[], ["--json"], ["--csv"], ["--markdown"]], ids=str)
+def test_the_only_node_fails_the_check_if_it_is_dead(capsys, form):
+    Path("dead.json").touch()
+    files = write(Path("golden.json"), scaled()), "dead.json"
+    status, _, errors = call(capsys, "compare", *files, "--fail-slower", "5", *form)
+    assert (status, "dead.json: the file is empty" in errors) == (1, True)
+
+
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [

@@ -1,12 +1,8 @@
 """Completion, asked for as each shell's script asks for it."""
 
-import os
-import subprocess
-import sys
-
 import pytest
 
-from tests.cli.calling import call
+from tests.cli.calling import call, output_and_imports
 
 
 def ask(monkeypatch, shell, line):
@@ -71,9 +67,7 @@ def test_each_shell_gets_its_script_and_its_answer(shell, script, answer, monkey
 @pytest.mark.parametrize("line", ["", "run gemm/", "builtins mfma", "layout wmma"])
 def test_completion_loads_nothing_slow(line, monkeypatch):
     ask(monkeypatch, "bash", line)
-    command = [sys.executable, "-X", "importtime", "-m", "hipguide"]
-    result = subprocess.run(command, capture_output=True, text=True, env=os.environ, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert result.stdout.startswith("plain,")
+    out, imported = output_and_imports("")
+    assert out.startswith("plain,")
     assert "click" in imported
     assert not imported & {"numpy", "textual", "plotext"}

@@ -1,15 +1,13 @@
 import json
-import os
-import subprocess
-import sys
+from functools import partial
 
 import pytest
 
 from hipguide.bench import client
 from hipguide.bench.steps import find_step
-from hipguide.cli import main
 from hipguide.errors import UnavailableError
 from hipguide.guide.contents import pages
+from tests.cli.calling import call, output_and_imports
 from tests.guide.samples import sample_guide
 from tests.ui import apps
 
@@ -17,14 +15,8 @@ from tests.ui import apps
 @pytest.fixture
 def guide(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(client, "survey", lambda where: apps.RDNA)
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main(["guide", *arguments])
-        return stop.value.code or 0, *capsys.readouterr()
-
     with sample_guide(tmp_path):
-        yield run
+        yield partial(call, capsys, "guide")
 
 
 def test_the_contents_give_a_name_that_opens_each_page(guide):
@@ -36,7 +28,10 @@ def test_the_contents_give_a_name_that_opens_each_page(guide):
     assert [guide(name)[1].splitlines()[0] for name in names] == [page["title"] for page in listed]
 
 
-@pytest.mark.parametrize("name", ["start/scaling", " Scaling ", "/start/scaling.md"])
+@pytest.mark.parametrize(
+    "name",
+    ["start/scaling", " Scaling ", "/start/scaling.md", "Scaling an array", "scaling_an_array"],
+)
 def test_json_has_the_kernels_and_tables_filled_in(guide, name):
     page = json.loads(guide(name, "--json")[1])
     assert list(page) == ["id", "title", "markdown"]
@@ -72,6 +67,7 @@ def test_search(guide):
     [
         (["introduction"], "Choose start/introduction or lds/introduction"),
         (["scalling"], "Did you mean scaling?"),
+        (["lane masks"], "Or search: hipguide guide --search 'lane masks'"),
         (["../contents"], "There is no page"),
         ([""], "There is no page"),
         (["banks", "--search", "x"], "not both"),
@@ -83,20 +79,11 @@ def test_a_wrong_call(guide, arguments, message):
     assert message in err
 
 
-def test_a_real_page_in_a_pipe_is_ascii_under_the_c_locale_and_needs_no_textual_or_numpy():
-    command = [sys.executable, "-X", "importtime", "-m", "hipguide", "guide", "reduction"]
-    result = subprocess.run(command, capture_output=True, env={**os.environ, "LC_ALL": "C"})
-    assert result.stdout.decode("ascii").startswith(pages()["patterns/examples/reduction"].title)
-    assert b"\x1b" not in result.stdout
-    imported = {line.rpartition(b"|")[2].strip() for line in result.stderr.splitlines()}
-    assert b"markdown_it" in imported
-    assert not imported & {b"textual", b"numpy"}
-
-
-def test_a_closed_pipe_is_quiet():
-    reading, writing = os.pipe()
-    os.close(reading)
-    command = [sys.executable, "-m", "hipguide", "guide"]
-    result = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE)
-    os.close(writing)
-    assert result.stderr == b""
+def test_a_real_page_in_the_c_locale_is_plain_ascii_and_needs_no_textual_or_numpy(monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C")
+    out, imported = output_and_imports("guide reduction")
+    assert out.startswith(pages()["patterns/examples/reduction"].title)
+    assert out.isascii()
+    assert "\x1b" not in out
+    assert "markdown_it" in imported
+    assert not imported & {"textual", "numpy"}

@@ -33,7 +33,7 @@ def test_runs_are_listed_newest_first_and_a_damaged_file_is_named(capsys):
 def test_one_ladders_runs(capsys):
     for run in (scaled(), timed_run("gemm"), replace(scaled(), ladder="my-own")):
         history.save(run)
-    for typed, ladder in [("GEMM", "gemm"), ("./my_own/", "my-own")]:
+    for typed, ladder in [("GEMM", "gemm"), ("./my_own/", "my-own"), ("My Own", "my-own")]:
         runs = json.loads(call(capsys, "history", typed, "--json")[1])["runs"]
         assert [run["ladder"] for run in runs] == [ladder]
     status, _, errors = call(capsys, "history", "gem")

@@ -56,6 +56,8 @@ def test_a_step(inspect):
     ("arguments", "status", "message"),
     [
         (["missing.hip"], 2, "Cannot read missing.hip"),
+        (["."], 2, "Cannot read .: Is a directory"),
+        (["src/shift"], 2, "neither a file nor a step"),
         (["gemm/tunde"], 2, "tuned"),
         (["shift.hip", "--arch", "gfx943"], 2, "gfx942"),
         (["shift.hip", "-D", "tile_size=nonsense"], 1, "shift.hip:1:"),
@@ -65,6 +67,11 @@ def test_bad_input_names_its_cause(inspect, arguments, status, message):
     result = inspect(*arguments)
     assert result[:2] == (status, "")
     assert message in result[2]
+
+
+def test_a_define_that_does_nothing_is_named(inspect):
+    status, _, err = inspect("shift.hip", "-D", "tile_size=512", "-D", "TILE_SIZE=64")
+    assert (status, "does not mention TILE_SIZE," in err) == (0, True)
 
 
 def test_a_file_with_no_kernel(inspect, tmp_path):

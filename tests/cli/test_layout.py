@@ -1,10 +1,11 @@
 import json
+from functools import partial
 
 import pytest
 
 from hipguide.bench import client
-from hipguide.cli import main
 from hipguide.errors import UnavailableError
+from tests.cli.calling import call
 from tests.hardware.machines import one_gpu_machine
 
 
@@ -12,13 +13,7 @@ from tests.hardware.machines import one_gpu_machine
 def layout(capsys, monkeypatch, tmp_path):
     monkeypatch.setenv("HIPGUIDE_SYSROOT", str(tmp_path))
     monkeypatch.setenv("COLUMNS", "80")
-
-    def call(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main(["layout", *arguments])
-        return (stop.value.code or 0, *capsys.readouterr())
-
-    return call
+    return partial(call, capsys, "layout")
 
 
 def test_json_holds_the_sorted_cells(layout):
@@ -41,13 +36,13 @@ def test_both_views_print_within_80_columns(layout):
 @pytest.mark.parametrize(
     ("gpu", "title"),
     [
-        ("gfx950", "on gfx950, this machine's GPU"),
-        ("gfx1100", "on gfx90a, the first target that has it"),
+        ("gfx950", "on gfx950\nThat is this machine's GPU."),
+        ("gfx1100", "on gfx90a\nThat is the first target that has it."),
     ],
 )
 def test_with_no_target_it_says_which_it_chose(layout, tmp_path, gpu, title):
     one_gpu_machine(tmp_path, gpu)
-    assert layout("mfma_f64_4x4x4f64")[1].splitlines()[0].endswith(title)
+    assert title in layout("mfma_f64_4x4x4f64")[1]
 
 
 def test_a_broken_driver_does_not_stop_it(layout, monkeypatch):
@@ -58,6 +53,11 @@ def test_a_broken_driver_does_not_stop_it(layout, monkeypatch):
     status, out, err = layout("mfma_f64_4x4x4f64", "--json")
     assert (status, json.loads(out)["target"]) == (0, "gfx90a")
     assert "The driver gave no answer." in err
+
+
+def test_c_is_laid_out_as_d(layout):
+    c, d = (layout("mfma_f64_4x4x4f64", "--arch", "gfx942", "--matrix", each) for each in "cD")
+    assert (c, c[0]) == (d, 0)
 
 
 def test_a_mixed_builtin_takes_a_type(layout):

@@ -98,10 +98,21 @@ def test_a_broken_copy_gets_its_status_and_cause(capsys, old, new, status, messa
     assert re.search(message.format(line=line), mine["message"])
 
 
-def test_a_copy_of_another_ladders_step_is_refused(capsys):
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("reduction --kernel mine.hip", "is a copy of gemm/naive"),
+        ("reduction --kernel gone.hip", "Cannot read gone.hip"),
+        ("mine.hip", "Put --kernel in front"),
+        ("--kernel other.hip", "name the ladder whose problem it solves"),
+        ("--kernel mine.hip --kernel mine.hip --once", "one step"),
+    ],
+)
+def test_a_file_in_the_wrong_place_is_refused(capsys, arguments, message):
     call(capsys, "new", "gemm/naive", "mine.hip")
-    assert call(capsys, "run", "reduction", "--kernel", "mine.hip")[0] == 2
-    assert "Cannot read gone.hip" in call(capsys, "run", "reduction", "--kernel", "gone.hip")[2]
+    Path("other.hip").touch()
+    status, _, err = call(capsys, "run", *arguments.split())
+    assert (status, message in err) == (2, True)
 
 
 @pytest.mark.verify
@@ -124,6 +135,14 @@ def documented_ladder():
     for language, name in (("python", "__init__.py"), ("hip", "01_plain.hip")):
         Path("my ladder", name).write_text(re.search(rf"```{language}\n(.*?)```", page, re.S)[1])
     return Path("my ladder/__init__.py")
+
+
+def test_the_list_takes_what_a_run_takes(capsys, documented_ladder):
+    out = call(capsys, "run", "--list", "./my ladder", "gemm/naive", "--json")[1]
+    assert json.loads(out)["ladders"] == [
+        {"name": "my-ladder", "steps": ["plain"]},
+        {"name": "gemm", "steps": ["naive"]},
+    ]
 
 
 def test_the_ladder_that_the_docs_show_runs(capsys, documented_ladder):

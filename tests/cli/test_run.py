@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from contextlib import nullcontext
 
 import pytest
 
@@ -15,7 +16,18 @@ QUICK = ("run", "Histogram", "--size", "1e3", "--backend", "emulator")
 
 
 def test_json_is_the_document_that_is_saved(capsys):
-    options = ("--step", "lds", "--variant", "SKEWED", "--arch", "GFX1100", "-D", "LOADS=4")
+    options = (
+        "--step",
+        "lds",
+        "--timeout",
+        "90s",
+        "--variant",
+        "SKEWED",
+        "--arch",
+        "GFX1100",
+        "-D",
+        "LOADS=4",
+    )
     status, out, err = call(capsys, *QUICK, *options, "--json")
     (saved,) = history.folder().iterdir()
     assert (status, err, out) == (0, "", saved.read_text())
@@ -42,6 +54,39 @@ def test_a_failed_step_is_exit_status_1_and_the_others_still_run(capsys):
         "compile-error",
     ]
     assert "\x1b" not in out
+
+
+def test_a_ladder_that_is_refused_keeps_those_before_it(capsys):
+    ladders = ("histogram/lds", "gemm/naive", "--size", "1024", "--backend", "emulator")
+    status, out, err = call(capsys, "run", *ladders, "--json")
+    assert (status, "too large to emulate" in err) == (2, True)
+    assert [run["ladder"] for run in json.loads(out)["runs"]] == ["histogram"]
+
+
+def test_a_sweep_passes_on_its_notes(capsys, monkeypatch):
+    runs = [timed_run(size=(size,), notes=("A GPU goes unused.",)) for size in (2**20, 2**18)]
+    monkeypatch.setattr(run_command, "_follow", lambda *_: runs)
+    _, out, err = call(capsys, "run", "reduction", "--sweep")
+    assert (out + err).count("A GPU goes unused.") == 1
+
+
+def test_only_the_launchers_first_words_are_said_to_be_from_the_queue(capsys, monkeypatch):
+    def one_job(on_queue):
+        for words in ("job 7 queued", "job 7 has its node", None):
+            on_queue(words)
+        return nullcontext()
+
+    monkeypatch.setattr("hipguide.bench.remote.one_job", one_job)
+    assert call(capsys, "run", "--list", "--launcher", "srun")[2].splitlines() == [
+        "hipguide: Queued, Ctrl-C cancels: job 7 queued",
+        "hipguide: job 7 has its node",
+    ]
+
+
+def test_no_summary_in_the_help_is_cut_short(capsys):
+    commands = call(capsys, "--help")[1].partition("Commands:")[2]
+    assert "tune" in commands
+    assert "..." not in commands
 
 
 def test_once_runs_here_and_saves_nothing(capsys, monkeypatch):
@@ -73,7 +118,12 @@ def test_the_list(capsys):
         ("run gemm --arch gfx943", 2, "gfx942"),
         ("run gemm -D TILE_X=1", 2, "TILE_"),
         ("run gemm -D =1", 2, "NAME=VALUE"),
-        ("run gemm --timeout nan", 2, "--timeout"),
+        ("run gemm --timeout nan", 2, "at most 86400 seconds"),
+        ("run gemm --timeout soon", 2, "not 'soon'"),
+        ("run gemm --device -1", 2, "counts from 0"),
+        ("run gemm --all", 2, "a ladder or --all"),
+        ("run --list --csv", 2, "--list or --csv"),
+        ("new gemm/naive", 2, "See hipguide new --help"),
         ("run gemm --once", 2, "one step"),
         ("run gemm --json --csv", 2, "--json or --csv"),
         ("run gemm --frobnicate", 2, "No such option"),
@@ -81,11 +131,11 @@ def test_the_list(capsys):
         ("run gemm --device 99", 3, "no device 99"),
     ],
 )
-def test_a_wrong_call_gets_one_line(capsys, arguments, status, message):
+def test_a_wrong_call_gets_a_line_or_two(capsys, arguments, status, message):
     result = call(capsys, *arguments.split())
     assert result[:2] == (status, "")
     assert message in result[2]
-    assert result[2].count("\n") == 1
+    assert result[2].count("\n") <= 2
 
 
 def test_the_table_and_chart_of_a_gpus_run(capsys, monkeypatch):

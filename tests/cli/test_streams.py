@@ -13,7 +13,7 @@ from hipguide.bench import client, history
 from hipguide.bench.own import standalone
 from hipguide.bench.steps import find_step
 from tests.bench.samples import timed_run
-from tests.cli.calling import call
+from tests.cli.calling import call, hipguide, output_and_imports
 from tests.ui import apps
 from tests.ui.pretend import GPU, TITLE_CODE
 
@@ -54,11 +54,6 @@ def two_runs(tmp_path, monkeypatch):
         history.save(timed_run())
 
 
-def hipguide(line, *python_options, **options):
-    command = [sys.executable, *python_options, "-m", "hipguide", *line.split()]
-    return subprocess.run(command, stderr=subprocess.PIPE, text=True, **options)
-
-
 @pytest.mark.parametrize("line", DRAWING)
 def test_ascii_draws_the_same_cells(line, capsys):
     status, usual, _ = call(capsys, *line.split())
@@ -79,6 +74,11 @@ def test_the_locale_or_the_flag_asks_for_ascii(line, variables):
     result = hipguide(line, stdout=subprocess.PIPE, env=environment, check=True)
     assert result.stdout.isascii()
     assert "####" in result.stdout
+
+
+def test_ascii_leaves_data_as_it_is(capsys):
+    Path("nœud.json").write_bytes(history.encode([timed_run()]))
+    assert ",nœud.json," in call(capsys, "compare", "last", "nœud.json", "--csv", "--ascii")[1]
 
 
 QUICK = ("guide", "guide --json", f"{RUN} --json")  # through Rich, through click, and as bytes
@@ -108,8 +108,7 @@ def test_a_full_disk_is_named():
 
 @pytest.mark.parametrize("line", ["builtins", "builtins mfma_f32_16x16x16f16", "guide"])
 def test_looking_up_loads_neither_textual_nor_numpy(line):
-    result = hipguide(line, "-X", "importtime", stdout=subprocess.DEVNULL, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    _, imported = output_and_imports(line)
     assert "rich.console" in imported
     assert not imported & {"textual", "numpy"}
 
@@ -144,12 +143,15 @@ def test_markup_and_escape_codes_stay_text(line, capsys, monkeypatch):
     assert "[red]" in out + errors or "No builtin matches" in out
 
 
-def test_a_home_that_cannot_be_written_costs_a_warning(capsys, monkeypatch):
+@pytest.mark.parametrize(
+    ("line", "printed", "warnings"),
+    [(RUN, "1 passed", 2), (f"{RUN} --once", "1 passed", 1), ("inspect gemm/naive", "VGPRs", 1)],
+)
+def test_a_home_that_cannot_be_written_costs_a_warning_a_file(line, printed, warnings, monkeypatch):
     Path("home").touch()  # not even root can make a folder inside a file
     monkeypatch.setenv("HOME", str(Path("home").absolute()))
     for kind in ("CACHE", "DATA", "STATE", "CONFIG"):
         monkeypatch.delenv(f"XDG_{kind}_HOME")
-    status, out, errors = call(capsys, *RUN.split())
-    assert (status, errors.count("\n")) == (0, 1)
-    assert "1 passed" in out
-    assert "The run was not saved" in errors
+    result = hipguide(line, stdout=subprocess.PIPE, check=True)
+    assert printed in result.stdout
+    assert len(re.findall("(?m)^hipguide: .* not (kept|saved) in ", result.stderr)) == warnings

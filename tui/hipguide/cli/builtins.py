@@ -4,26 +4,21 @@ from typing import Any
 
 import click
 
-from hipguide.backends.place import Where
 from hipguide.catalog.compiled import Mode, compiled
 from hipguide.catalog.load import builtins
+from hipguide.catalog.local import amd_gpus
 from hipguide.catalog.model import Builtin
 from hipguide.catalog.port import Port, port, replacement
 from hipguide.catalog.query import lookup, mode_of, nearest_names, search, targets_of
 from hipguide.cli import complete
-from hipguide.cli.common import console, json_option, print_json, warn
-from hipguide.errors import UnavailableError, UsageError, either
+from hipguide.cli.common import arch_option, console, detect, json_option, print_json, why
+from hipguide.errors import UsageError, either
 from hipguide.hardware.targets import DEFAULT_TARGET, targets
 
 
 @click.command()
 @click.argument("query", nargs=-1, shell_complete=complete.builtins)
-@click.option(
-    "--arch",
-    metavar="TARGET",
-    shell_complete=complete.targets,
-    help=f"A target, generation or product. Default: this AMD GPU, else {DEFAULT_TARGET}.",
-)
+@arch_option(f"A target, generation or product. Default: this AMD GPU, else {DEFAULT_TARGET}.")
 @click.option("--wave", type=click.Choice([32, 64]), help="Default: the target's usual wave size.")
 @click.option(
     "--family",
@@ -59,9 +54,13 @@ def command(
         if arch is not None:
             raise UsageError("--diff names both of its targets, so leave out --arch.")
         source, destination = _sides(diff, wave)
-        _print_port(port(source, destination, search(text, family=family)), as_json)
+        matches = search(text, family=family)
+        if matches or as_json:
+            _print_port(port(source, destination, matches), as_json)
+        else:
+            _print_no_match(text)
         return
-    mode, reason = _detect(wave) if arch is None else (mode_of(arch, wave), "")
+    mode, reason = _local_mode(wave) if arch is None else (mode_of(arch, wave), "")
     found = search(text, mode, unavailable=everything, family=family)
     if as_json:
         entries = [_entry(builtin, mode, wave) for builtin in found]
@@ -71,23 +70,18 @@ def command(
         _print_found(found, text, family, mode, reason)
 
 
-def _detect(wave: int | None) -> tuple[Mode, str]:
-    from hipguide.bench.client import survey
-
+def _local_mode(wave: int | None) -> tuple[Mode, str]:
+    """Unlike the app, it refuses a GPU that the catalog lacks: a script would miss the reason."""
+    survey = detect()
+    if gpus := amd_gpus(survey):
+        target, reason = gpus[0].target, f"this machine's {gpus[0].name}"
+    else:
+        cause = "there is no AMD GPU here" if survey else "detection failed"
+        target, reason = DEFAULT_TARGET, f"the default, as {cause}"
     try:
-        found = survey(Where())
-    except UnavailableError as error:
-        warn(str(error))
-        return mode_of(DEFAULT_TARGET, wave), "the default, as detection failed"
-    gpus = found.machine.gpus
-    selected = [] if found.selected is None else [gpus[found.selected]]
-    # A GPU that cannot run kernels here is still the one that its owner writes for.
-    if gpu := next((gpu for gpu in [*selected, *gpus] if gpu.vendor == "amd"), None):
-        try:
-            return mode_of(gpu.target, wave), f"this machine's {gpu.name}"
-        except UsageError as error:
-            raise UsageError(f"For this machine's {gpu.name}: {error}") from None
-    return mode_of(DEFAULT_TARGET, wave), "the default, as there is no AMD GPU here"
+        return mode_of(target, wave), reason
+    except UsageError as error:
+        raise UsageError(f"{error}\n{why(reason)}") from None
 
 
 def _sides(names: tuple[str, str], wave: int | None) -> list[Mode]:
@@ -107,10 +101,10 @@ def _print_found(
     from hipguide.catalog.tables import Listing, heading
 
     out = console()
-    where = f"{mode} ({targets()[mode.target].generation})" + f", {reason}" * bool(reason)
+    where = f"{mode} ({targets()[mode.target].generation})"
     if exact := lookup(text):
         if reason:
-            out.print(f"For {where}\n", style="dim")
+            out.print(f"For {where}\n{why(reason)}\n", style="dim")
         out.print(Detail(exact, mode))
         if others := [
             each for each in found if exact.short_name in each.short_name and each is not exact
@@ -119,15 +113,22 @@ def _print_found(
         return
     matches = search(text, family=family)
     if not matches:
-        near = nearest_names(text)
-        out.print("No builtin matches." + (f" Did you mean {either(near)}?" if near else ""))
+        _print_no_match(text)
         return
     available = sum(mode in builtin.modes for builtin in matches)
     kind = "builtins" if len(matches) == len(builtins()) else "matches"
-    out.print(f"{available} of {len(matches)} {kind} are on {where}", style="bold")
+    verb = "is" if available == 1 else "are"
+    out.print(f"{available} of {len(matches)} {kind} {verb} on {where}", style="bold")
+    if reason:
+        out.print(why(reason), style="dim")
     out.print(Listing(found, mode, by_family=not text))
     if len(found) < len(matches):
         out.print(f"\n--all shows the other {len(matches) - len(found)}.", style="dim")
+
+
+def _print_no_match(text: str) -> None:
+    near = nearest_names(text)
+    console().print("No builtin matches." + (f" Did you mean {either(near)}?" if near else ""))
 
 
 def _entry(builtin: Builtin, mode: Mode, wave: int | None = None) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import math
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -13,12 +14,16 @@ import click
 from hipguide.backends.place import BACKENDS, Where
 from hipguide.cli import complete
 from hipguide.display.text import plain
-from hipguide.errors import UsageError
+from hipguide.errors import LOGGER, HipguideError, UsageError
 
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from hipguide.bench.client import Survey
+
 Callback = Callable[..., Any]
+
+BAR_WIDTH = 16  # leaves a step's name and size their room in 80 columns
 
 
 def console(*, stderr: bool = False) -> "Console":
@@ -36,13 +41,51 @@ def warn(message: str) -> None:
     click.echo(f"hipguide: {plain(message)}", file=sys.stderr)
 
 
+def warn_each(lines: str | None) -> None:
+    for line in (lines or "").splitlines():
+        warn(line)
+
+
+@contextmanager
+def logged_warnings() -> Iterator[None]:
+    """What the compiler and the runner log goes out as every other warning does."""
+    import logging
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            warn(record.getMessage())
+
+    logger, handler = logging.getLogger(LOGGER), Handler()
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+
+
+def detect() -> "Survey | None":
+    """For a command that can do without a GPU, and so only warns of a broken driver."""
+    from hipguide.bench.client import survey
+
+    try:
+        return survey(Where())
+    except HipguideError as error:
+        warn(f"Could not detect a GPU. {error}")
+        return None
+
+
+def why(reason: str) -> str:
+    """To follow a line that names a target which the user did not."""
+    return plain(f"That is {reason}. --arch names another.")
+
+
 @contextmanager
 def progress_bar(title: str, total: int) -> Iterator[Callable[[int, str], None]]:
     """On standard error, if that is a terminal. It yields `show(done, description)`."""
     from rich import progress
 
     errors = console(stderr=True)
-    columns = (progress.BarColumn(), progress.MofNCompleteColumn())
+    columns = (progress.BarColumn(BAR_WIDTH), progress.MofNCompleteColumn())
     words = progress.TextColumn("{task.description}", markup=False)
     with progress.Progress(
         *columns, words, console=errors, transient=True, disable=not errors.is_interactive
@@ -51,14 +94,22 @@ def progress_bar(title: str, total: int) -> Iterator[Callable[[int, str], None]]
         yield lambda done, text: bar.update(task, completed=done, description=plain(text))
 
 
+def number_in(text: str, *, unit: str) -> float:
+    """With or without its unit. Anything else is NaN, which is in no range."""
+    try:
+        return float(text.strip().removesuffix(unit))
+    except ValueError:
+        return math.nan
+
+
 class Seconds(click.ParamType[float]):
     name = "seconds"
     LONGEST = 86_400
 
     def convert(self, value: Any, param: Any, ctx: Any) -> float:
-        seconds = click.FLOAT.convert(value, param, ctx)
+        seconds = number_in(str(value), unit="s")
         if not 0 < seconds <= self.LONGEST:
-            self.fail(f"it is more than 0 and at most {self.LONGEST} seconds.", param, ctx)
+            self.fail(f"give more than 0 and at most {self.LONGEST} seconds, not {value!r}.", param)
         return seconds
 
 
@@ -72,7 +123,21 @@ def _parse_defines(_: object, __: object, values: tuple[str, ...]) -> dict[str, 
     return defines
 
 
+def _check_device(_: object, __: object, number: int | None) -> int | None:
+    if number is not None and number < 0:
+        raise UsageError("--device counts from 0. See hipguide doctor.")
+    return number
+
+
+def arch_option(text: str) -> Callable[[Callback], Callback]:
+    return click.option("--arch", metavar="TARGET", shell_complete=complete.targets, help=text)
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+
+variant_option = click.option(
+    "--variant", metavar="NAME", help="The kind of input, if there are several."
+)
 
 define_option = click.option(
     "-D",
@@ -92,13 +157,14 @@ def where_options(callback: Callback) -> Callback:
         type=click.Choice(BACKENDS, case_sensitive=False),
         help="Default: an AMD GPU, else an NVIDIA GPU, else the emulator.",
     )
+    @arch_option("A target, generation or product: MI300X.")
     @click.option(
-        "--arch",
-        metavar="TARGET",
-        shell_complete=complete.targets,
-        help="A target, generation or product: MI300X.",
+        "--device",
+        type=int,
+        callback=_check_device,
+        metavar="N",
+        help="The GPU that doctor lists as N.",
     )
-    @click.option("--device", type=click.IntRange(0), metavar="N", help="As doctor numbers them.")
     @click.option(
         "--launcher", metavar="COMMAND", help='Run on another node: "srun --gpus=1", "ssh node7".'
     )
@@ -116,9 +182,14 @@ def _one_job(launcher: str) -> AbstractContextManager[object]:
     from hipguide.bench.remote import one_job
 
     command_of(launcher)  # a malformed one is refused before the app opens
+    queued = False
 
     def on_queue(words: str | None) -> None:
-        if words is not None:
+        nonlocal queued
+        if words and queued:  # such as that the job has started
+            warn(words)
+        elif words is not None:
             warn(f"Queued, Ctrl-C cancels: {words or f'waiting for `{launcher}`'}")
+        queued = words is not None
 
     return one_job(on_queue)

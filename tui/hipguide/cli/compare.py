@@ -7,7 +7,7 @@ import click
 
 from hipguide.bench import history
 from hipguide.bench.compare import compare, has_pair
-from hipguide.cli.common import console, json_option, warn
+from hipguide.cli.common import console, json_option, number_in, warn
 from hipguide.display import export
 from hipguide.display.compare import comparison_lines
 from hipguide.display.labels import Verdict, verdict, warnings
@@ -17,10 +17,7 @@ from hipguide.errors import UsageError
 def _percent(_: object, __: object, text: str | None) -> float | None:
     if text is None:
         return None
-    try:
-        percent = float(text.strip().removesuffix("%"))
-    except ValueError:
-        percent = math.nan
+    percent = number_in(text, unit="%")
     if not 0 <= percent < math.inf:
         raise UsageError(f"--fail-slower takes a percentage from 0, such as 5, not {text!r}.")
     return percent
@@ -50,7 +47,9 @@ def command(
         raise UsageError("Choose one of --markdown, --csv and --json.")
     found = _find(names, first_needed=allowed is not None)
     comparisons = compare(found.stored)
-    if not has_pair(comparisons):
+    # A node whose job died leaves an empty file, and that node has not passed.
+    dead = found.damaged if allowed is not None else []
+    if not (has_pair(comparisons) or dead):
         for message in found.damaged:
             warn(message)
         raise UsageError(
@@ -59,15 +58,14 @@ def command(
 
     outcome = None
     if allowed is not None:
-        # A node whose job died leaves an empty file, and that node has not passed.
         judged = verdict(comparisons, allowed)
-        outcome = Verdict([*found.damaged, *judged.failures], judged.unchecked)
+        outcome = Verdict([*dead, *judged.failures], judged.unchecked)
     if as_json:
         click.echo(export.comparison_json(comparisons, outcome), nl=False)
     elif to_markdown:
         click.echo(export.comparison_markdown(comparisons), nl=False)
     elif to_csv:
-        click.echo(export.comparison_csv(comparisons), nl=False)
+        click.echo(export.comparison_csv(comparisons).encode(), nl=False)
         for message in dict.fromkeys(said for each in comparisons for said in warnings(each)):
             warn(message)
     else:

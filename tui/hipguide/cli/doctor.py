@@ -1,4 +1,4 @@
-"""`hipguide doctor`."""
+"""`hipguide doctor`"""
 
 from typing import Any
 

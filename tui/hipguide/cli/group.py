@@ -60,7 +60,10 @@ class Commands(click.Group):
 @click.version_option(package_name="hipguide", message="hipguide %(version)s")
 @click.pass_context
 def hipguide(ctx: click.Context, where: Where, ascii_only: bool) -> None:
-    """Read, run and measure HIP kernel optimizations. With no command, opens the app."""
+    """Read, run and measure HIP kernel optimizations.
+
+    With no command, it opens the app.
+    """
     if ctx.invoked_subcommand is None:
         from hipguide.ui.launch import launch
 
@@ -81,8 +84,9 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(hipguide.main(arguments, "hipguide", standalone_mode=False))
     except click.Abort:
         sys.exit(128 + signal.SIGINT)
-    except click.ClickException as error:
-        _fail(error.format_message(), error.exit_code)
+    except click.UsageError as error:
+        hint = f"\nSee {error.ctx.command_path} --help." if error.ctx else ""
+        _fail(error.format_message() + hint, error.exit_code)
     except HipguideError as error:
         _fail(str(error), error.exit_status)
     except OSError as error:  # such as a full disk

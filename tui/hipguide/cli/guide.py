@@ -1,15 +1,15 @@
 """`hipguide guide`: the contents, a page or the hits of a search, without the app."""
 
+import shlex
 from collections.abc import Iterable, Iterator
 
 import click
 from rich.segment import Segments
 from rich.text import Text
 
-from hipguide.backends.place import Where
 from hipguide.cli import complete
-from hipguide.cli.common import console, json_option, print_json, warn
-from hipguide.errors import HipguideError, UsageError
+from hipguide.cli.common import console, detect, json_option, print_json, warn
+from hipguide.errors import UsageError
 from hipguide.guide.audience import Audience, audience_of
 from hipguide.guide.contents import Page, find_page, pages, short_name
 from hipguide.guide.directives import depends_on_gpu, expand
@@ -24,14 +24,14 @@ from hipguide.guide.search import Hit, Index
 def command(name: str | None, query: str | None, as_json: bool) -> None:
     """Print the guide's contents, a page, or the hits of a search.
 
-    PAGE is an id from the contents, or its last part: `reduction`.
+    PAGE is a name or a title from the contents, such as reduction.
     """
     width = min(console().width, WIDEST_PAGE)
     if name is not None and query is not None:
-        raise UsageError("Give a page or --search, not both.")
+        raise UsageError("Give a page or --search, not both. Put several words in quotes.")
     if name is not None:
-        page = find_page(name)
-        markdown = expand(page, _audience() if depends_on_gpu(page) else Audience())
+        page = _find(name)
+        markdown = expand(page, audience_of(detect()) if depends_on_gpu(page) else Audience())
         if as_json:
             print_json({**_entry(page), "markdown": markdown})
         else:
@@ -54,14 +54,13 @@ def _entry(page: Page) -> dict[str, str]:
     return {"id": page.id, "title": page.title}
 
 
-def _audience() -> Audience:
-    from hipguide.bench.client import survey
-
+def _find(name: str) -> Page:
     try:
-        return audience_of(survey(Where()))
-    except HipguideError as error:
-        warn(f"Your GPU is not marked on this page. {error}")
-        return Audience()
+        return find_page(name)
+    except UsageError as error:
+        raise UsageError(
+            f"{error}\nOr search: hipguide guide --search {shlex.quote(name)}"
+        ) from None
 
 
 def _contents_lines() -> Iterator[Text]:

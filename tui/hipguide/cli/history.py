@@ -1,7 +1,9 @@
 """`hipguide history`"""
 
+import re
 import shutil
 import sys
+from pathlib import Path
 
 import click
 
@@ -18,7 +20,10 @@ from hipguide.errors import unknown
 @click.argument("ladder", required=False, shell_complete=complete.ladders)
 @json_option
 def command(ladder: str | None, as_json: bool) -> None:
-    """List your saved runs, newest first."""
+    """List your saved runs, newest first.
+
+    With a LADDER, only its runs. `hipguide compare` takes the ids.
+    """
     found = history.listing()
     stored = _of_ladder(ladder, found.stored) if ladder else found.stored
     if as_json:
@@ -29,15 +34,16 @@ def command(ladder: str | None, as_json: bool) -> None:
         click.secho(headings, bold=True)
         click.echo("\n".join(rows))
     else:
-        example = ladder or "reduction"
-        warn(f"No such run is saved in {history.folder()}. Make one: hipguide run {example}")
+        what = f"run of {ladder}" if ladder else "run"
+        make = f"hipguide run {ladder or 'reduction'}"
+        warn(f"No {what} is saved in {history.folder()}.\nMake one: {make}")
     for message in found.damaged:
         warn(message)
 
 
 def _of_ladder(name: str, stored: list[history.Stored]) -> list[history.Stored]:
     """A ladder of the user's own is known by its runs, and named after its folder."""
-    wanted = name.strip().rstrip("/").rpartition("/")[2].lower().replace("_", "-")
+    wanted = re.sub(r"[\W_]", "-", Path(name.strip()).resolve().name.lower())
     chosen = [each for each in stored if each.runs[0].ladder == wanted]
     if not chosen and wanted not in ladder_names():
         known = {*ladder_names(), *(each.runs[0].ladder for each in stored)}

@@ -1,6 +1,6 @@
-"""`hipguide inspect`."""
+"""`hipguide inspect`"""
 
-from collections.abc import Mapping
+import re
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,33 +10,44 @@ from rich.text import Text
 from hipguide.bench import client
 from hipguide.bench.steps import find_step
 from hipguide.cli import complete
-from hipguide.cli.common import console, define_option, json_option, print_json
-from hipguide.compiler.files import read_source
+from hipguide.cli.common import (
+    arch_option,
+    console,
+    define_option,
+    json_option,
+    logged_warnings,
+    print_json,
+    warn,
+)
+from hipguide.compiler.files import read_source, with_defines
 from hipguide.compiler.resources import kernel_resources
 from hipguide.compiler.source import Source
 from hipguide.display.assembly import assembly_lines, heading, resources_view
 from hipguide.emulator.assembly import parse
-from hipguide.errors import UsageError
-from hipguide.hardware.targets import find_target
+from hipguide.errors import UsageError, either
+from hipguide.hardware.targets import DEFAULT_TARGET, find_target
 
 
 @click.command()
 @click.argument("subject", metavar="FILE|LADDER/STEP", shell_complete=complete.steps_or_files)
-@click.option(
-    "--arch",
-    metavar="TARGET",
-    shell_complete=complete.targets,
-    help="Default: this machine's AMD GPU, else gfx942.",
-)
+@arch_option(f"A target, generation or product. Default: this AMD GPU, else {DEFAULT_TARGET}.")
 @define_option
 @click.option("--asm", "with_assembly", is_flag=True, help="Show the assembly by source line.")
 @json_option
 def command(
     subject: str, arch: str | None, defines: dict[str, str], with_assembly: bool, as_json: bool
 ) -> None:
-    """Show registers, LDS, spills and occupancy on any AMD target."""
-    source = _source(subject, defines)
-    assembled = client.assemble(source, None if arch is None else find_target(arch).name)
+    """Show registers, LDS, spills and occupancy on any AMD target.
+
+    It compiles a file of yours, or a step such as gemm/naive, and needs no GPU.
+    """
+    source = _source(subject)
+    words = set(re.findall(r"\w+", "\n".join([source.text, *source.includes.values()])))
+    if unused := [name for name in defines if name not in words]:
+        warn(f"{subject} does not mention {either(unused)}, so check the name after -D.")
+    source = with_defines(source, defines)
+    with logged_warnings():
+        assembled = client.assemble(source, None if arch is None else find_target(arch).name)
     module = parse(assembled.text, source.name)
     kernels = kernel_resources(module)
     if not kernels:
@@ -64,9 +75,12 @@ def command(
         out.print(Text("\n").join(line.text for line in lines), soft_wrap=True)
 
 
-def _source(subject: str, defines: Mapping[str, str]) -> Source:
+def _source(subject: str) -> Source:
     """No step has a dot in its name, so a mistyped file is reported as a file."""
     path = Path(subject)
-    if path.is_file() or path.suffix or path.is_absolute():
-        return read_source(path, defines)
-    return find_step(subject).source(defines)
+    if path.is_file() or "." in subject or path.is_absolute():
+        return read_source(path)
+    try:
+        return find_step(subject).unit
+    except UsageError as error:
+        raise UsageError(f"{subject} is neither a file nor a step.\n{error}") from None

@@ -3,11 +3,10 @@
 import click
 from rich.text import Text
 
-from hipguide.backends.place import Where
+from hipguide.catalog.local import amd_gpus
 from hipguide.cli import complete
-from hipguide.cli.common import console, json_option, print_json, warn
+from hipguide.cli.common import arch_option, console, detect, json_option, print_json, why
 from hipguide.display.layout import LayoutPage
-from hipguide.errors import HipguideError
 from hipguide.hardware.layouts.cells import layout_of
 from hipguide.hardware.layouts.instructions import SMALL_FLOATS, find_instruction, targets_with
 from hipguide.hardware.targets import Target, find_target
@@ -15,15 +14,10 @@ from hipguide.hardware.targets import Target, find_target
 
 @click.command()
 @click.argument("builtin", shell_complete=complete.matrix_builtins)
-@click.option(
-    "--arch",
-    metavar="TARGET",
-    shell_complete=complete.targets,
-    help="Default: this GPU, else the first that has it.",
-)
+@arch_option("Default: this GPU, else the first that has it.")
 @click.option(
     "--matrix",
-    type=click.Choice(["A", "B", "D", "index"], case_sensitive=False),
+    type=click.Choice(["A", "B", "C", "D", "index"], case_sensitive=False),
     metavar="A|B|D|index",
     default="D",
     help="Default: D, which is also the layout of C.",
@@ -47,38 +41,28 @@ def command(
     instruction = find_instruction(builtin, target)
     if input_type:
         instruction = instruction.with_types(input_type, input_type)
-    layout = layout_of(instruction, matrix)
+    layout = layout_of(instruction, "D" if matrix == "C" else matrix)
     if as_json:
         print_json(
             {
                 "builtin": instruction.builtin,
                 "target": target.name,
-                "matrix": matrix,
+                "matrix": layout.matrix,
                 "sources": instruction.sources,
                 "cells": layout.cells,
             }
         )
         return
-    title = Text.assemble((instruction.builtin, "bold"), f" on {target.name}{reason}")
-    console().print(title, LayoutPage(layout))
+    out = console()
+    out.print(Text.assemble((instruction.builtin, "bold"), f" on {target.name}"))
+    if reason:
+        out.print(why(reason), style="dim")
+    out.print(LayoutPage(layout))
 
 
 def _choose_target(builtin: str) -> tuple[Target, str]:
     candidates = {target.name: target for target in targets_with(builtin)}
-    for name in _detected_targets():
-        if name in candidates:
-            return candidates[name], ", this machine's GPU"
-    return next(iter(candidates.values())), ", the first target that has it"
-
-
-def _detected_targets() -> list[str]:
-    """That of the selected GPU first. A layout needs no GPU, so a broken driver only warns."""
-    from hipguide.bench.client import survey
-
-    try:
-        found = survey(Where())
-    except HipguideError as error:
-        warn(f"Could not detect a GPU. {error}")
-        return []
-    names = [gpu.target for gpu in found.machine.gpus]
-    return names if found.selected is None else [names[found.selected], *names]
+    for gpu in amd_gpus(detect()):
+        if gpu.target in candidates:
+            return candidates[gpu.target], "this machine's GPU"
+    return next(iter(candidates.values())), "the first target that has it"

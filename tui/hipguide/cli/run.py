@@ -13,7 +13,7 @@ from hipguide.bench.messages import RunRequest
 from hipguide.bench.own import origin_of
 from hipguide.bench.results import Run
 from hipguide.bench.sizes import format_size
-from hipguide.bench.steps import ladder_names, steps_of
+from hipguide.bench.steps import Step, ladder_names, steps_of
 from hipguide.bench.sweep import Sweeper
 from hipguide.cli import complete
 from hipguide.cli.common import (
@@ -21,14 +21,18 @@ from hipguide.cli.common import (
     console,
     define_option,
     json_option,
+    logged_warnings,
     print_json,
     progress_bar,
+    variant_option,
     warn,
+    warn_each,
     where_options,
 )
 from hipguide.display.export import as_csv
 from hipguide.display.report import run_report, sweep_report
-from hipguide.errors import UnavailableError, UsageError, either
+from hipguide.display.text import plain
+from hipguide.errors import HipguideError, UsageError
 
 CHART_WIDTH = 100
 
@@ -52,10 +56,11 @@ CHART_WIDTH = 100
     "kernels",
     multiple=True,
     type=click.Path(path_type=Path),
+    metavar="FILE",
     help="A file of your own, as one more step. Repeatable.",
 )
 @click.option("--size", metavar="N|MxNxK", help="Such as 1e6, 2^28 or 4096x4096x1024.")
-@click.option("--variant", metavar="NAME", help="The kind of input, where a ladder has several.")
+@variant_option
 @define_option
 @click.option(
     "--timeout",
@@ -83,19 +88,24 @@ def command(
     as_json: bool,
     where: Where,
 ) -> None:
-    """Compile, check, time and chart the steps of a ladder, or of your own in a folder."""
-    if listing:
-        return _list(ladders or ladder_names(), as_json=as_json)
-    if as_json and to_csv:
-        raise UsageError("Choose --json or --csv.")
-    if once and sweep:
-        raise UsageError("Choose --once or --sweep.")
+    """Compile, check, time and chart the steps of a ladder.
+
+    A ladder is one problem with a kernel for each step of its optimization. LADDER is a name from
+    --list, a LADDER/STEP such as gemm/naive, or the folder of a ladder of your own.
+    """
+    _refuse_clashes(
+        ("--json", "--csv", as_json and to_csv),
+        ("--list", "--csv", listing and to_csv),
+        ("--once", "--sweep", once and sweep),
+        ("a ladder", "--all", bool(ladders) and everything),
+    )
     if once and where.launcher is not None:
         raise UsageError("--once runs in this process. Put the launcher in front of the profiler.")
-    if kernels and not ladders and (origin := origin_of(kernels[0])):
-        ladders = (origin,)
-    if not (ladders or everything):
-        raise UsageError(f"Name a ladder, or give --all. Choose {either(list(ladder_names()))}.")
+    if once and timeout:
+        warn("--once runs in this process, where --timeout cannot stop it.")
+    if listing and not ladders:
+        _list([steps_of(name) for name in ladder_names()], as_json=as_json)
+        return
 
     from hipguide.bench.request import make_request
 
@@ -103,55 +113,82 @@ def command(
         make_request(
             name, where, steps=steps, kernels=kernels, size=size, variant=variant, defines=defines
         )
-        for name in (ladder_names() if everything else ladders)
+        for name in (ladder_names() if everything else _named(ladders, kernels))
     ]
-    if once and kernels:  # the profiler is to see the user's kernel alone
-        requests = [
-            msgspec.structs.replace(each, steps=each.steps[-len(kernels) :]) for each in requests
-        ]
+    if listing:
+        _list([request.steps for request in requests], as_json=as_json)
+        return
 
     runs: list[Run] = []
-    loss = None  # of the node or its job, which keeps the finished steps
+    stop = None  # such as the loss of the node, which keeps what has finished
     for request in requests:
         task = (Sweeper if sweep else Runner)(request, timeout)
         try:
-            new = _run_once(requests) if once else _follow(task, request)
-        except UnavailableError as error:
-            new, loss = task.runs, error
+            new = [_run_once(requests, len(kernels))] if once else _follow(task, request)
+        except HipguideError as error:
+            new, stop = task.runs, error
+        warn_each(task.warning)
         if new and not (as_json or to_csv):
-            out = console()
-            width = min(out.width, CHART_WIDTH)
-            report = sweep_report(new, width) if len(new) > 1 else run_report(new[0], width)
-            out.print(report)
-            if request is not requests[-1]:
-                out.print()
+            _print_report(new, first=not runs)
         runs += new
-        if loss:
+        if stop:
             break
     if runs and (as_json or to_csv):
         click.echo(history.encode(runs) if as_json else as_csv(runs).encode(), nl=False)
         for note in dict.fromkeys(note for run in runs for note in run.notes):
             warn(note)
-    if loss:
-        raise loss
+    if stop:
+        raise stop
     if any(step.failed for run in runs for step in run.steps):
         raise click.exceptions.Exit(1)
-    return None
 
 
-def _list(names: tuple[str, ...], *, as_json: bool) -> None:
-    ladders = {steps[0].ladder: steps for steps in map(steps_of, names)}
+def _refuse_clashes(*pairs: tuple[str, str, bool]) -> None:
+    for one, other, both in pairs:
+        if both:
+            raise UsageError(f"Choose {one} or {other}, not both.")
+
+
+def _named(ladders: tuple[str, ...], kernels: tuple[Path, ...]) -> tuple[str, ...]:
+    """A copy of a step names its own ladder."""
+    for name in ladders:
+        if Path(name).suffix and Path(name).is_file():
+            raise UsageError(f"{name} is a file, and no ladder. Put --kernel in front of it.")
+    if ladders:
+        return ladders
+    if not kernels:
+        raise UsageError("Name a ladder, such as reduction, or give --all. --list shows them.")
+    if origin := origin_of(kernels[0]):
+        return (origin,)
+    raise UsageError(
+        f"{kernels[0]} is no copy of a step, so name the ladder whose problem it solves.\n"
+        "--list shows them, and hipguide new makes a copy."
+    )
+
+
+def _list(ladders: list[tuple[Step, ...]], *, as_json: bool) -> None:
     if as_json:
-        entries = [
-            {"name": name, "steps": [s.name for s in steps]} for name, steps in ladders.items()
-        ]
+        entries = [{"name": steps[0].ladder, "steps": [s.name for s in steps]} for steps in ladders]
         print_json({"ladders": entries})
         return
-    width = max(len(step.name) for steps in ladders.values() for step in steps)
-    for name, steps in ladders.items():
-        click.secho(name, bold=True)
+    width = max(len(step.name) for steps in ladders for step in steps)
+    for steps in ladders:
+        click.secho(steps[0].ladder, bold=True)
         for step in steps:
-            click.echo(f"  {step.name:{width}}  {step.title}")
+            click.echo(plain(f"  {step.name:{width}}  {step.title}"))
+
+
+def _print_report(runs: list[Run], *, first: bool) -> None:
+    out = console()
+    width = min(out.width, CHART_WIDTH)
+    if not first:
+        out.print()
+    if len(runs) == 1:
+        out.print(run_report(runs[0], width))
+        return
+    out.print(sweep_report(runs, width))
+    for note in runs[0].notes:  # such as why a GPU goes unused
+        warn(note)
 
 
 def _follow(task: Runner | Sweeper, request: RunRequest) -> list[Run]:
@@ -163,16 +200,17 @@ def _follow(task: Runner | Sweeper, request: RunRequest) -> list[Run]:
             if now := update.working:
                 where = f"{request.ladder}/{now.step} at {format_size(update.run.size)}"
                 show(len(update.run.steps), f"{where}: {now.phase}")
-    if task.warning:
-        warn(task.warning)
     return task.runs
 
 
-def _run_once(requests: list[RunRequest]) -> list[Run]:
-    step = requests[0].steps[-1]
-    if len(requests) > 1 or len(requests[0].steps) > 1:
-        raise UsageError(f"--once takes one step: run {step.ladder} --step {step.name} --once")
+def _run_once(requests: list[RunRequest], own: int) -> Run:
+    """The last `own` steps are the user's files, and the profiler is to see them alone."""
+    request, *others = requests
+    steps = request.steps[-own:] if own else request.steps
+    if others or len(steps) > 1:
+        raise UsageError("--once takes one step: one LADDER/STEP, --step or --kernel.")
 
     from hipguide.bench.session import run_once
 
-    return [run_once(requests[0])]
+    with logged_warnings():
+        return run_once(msgspec.structs.replace(request, steps=steps))

@@ -17,7 +17,8 @@ from hipguide.cli.common import (
     json_option,
     print_json,
     progress_bar,
-    warn,
+    variant_option,
+    warn_each,
     where_options,
 )
 from hipguide.display.report import tuning_report
@@ -32,11 +33,16 @@ from hipguide.errors import UnavailableError
     shell_complete=complete.steps,
     help="Default: the fastest in the recorded run.",
 )
-@click.option("--kernel", type=click.Path(path_type=Path), help="Tune a file of your own.")
-@click.option("--size", metavar="N|MxNxK", help="The size to tune for.")
-@click.option("--variant", metavar="NAME", help="The kind of input, where a ladder has several.")
 @click.option(
-    "--budget", type=Seconds(), default=BUDGET_SECONDS, show_default=True, help="For the search."
+    "--kernel", type=click.Path(path_type=Path), metavar="FILE", help="Tune a file of your own."
+)
+@click.option("--size", metavar="N|MxNxK", help="The size to tune for.")
+@variant_option
+@click.option(
+    "--budget",
+    type=Seconds(),
+    default=BUDGET_SECONDS,
+    help=f"How long to search. Default: {BUDGET_SECONDS:g}.",
 )
 @click.option("--forget", is_flag=True, help="Remove the stored tunings instead.")
 @json_option
@@ -52,7 +58,10 @@ def command(
     as_json: bool,
     where: Where,
 ) -> None:
-    """Find the best parameters of a step on this GPU, for later runs to use."""
+    """Find a step's best parameters on this GPU.
+
+    Later runs of the step on this model of GPU use them.
+    """
     from hipguide.bench.request import make_request
 
     kernels = [kernel] if kernel else []
@@ -62,14 +71,19 @@ def command(
     steps = request.steps[-1:] if kernel else request.steps
     if forget:
         count = sum(map(tunings.forget, steps))
-        return print_json({"forgotten": count}) if as_json else click.echo(f"Forgot {count}.")
+        if as_json:
+            print_json({"forgotten": count})
+        else:
+            click.echo(f"Forgot {count}." if count else "There is no stored tuning to forget.")
+        return
 
     survey = client.survey(where)
     if survey.place is None:
         raise UnavailableError(survey.refusal)
     if survey.place.gpu is None and where.backend != "emulator":
+        gpu = f"{survey.place.target} GPU" if where.arch else "GPU"
         raise UnavailableError(
-            "Tuning takes a GPU's times, and there is no usable GPU. See hipguide doctor.\n"
+            f"Tuning takes a GPU's times, and there is no usable {gpu}. See hipguide doctor.\n"
             "With --backend emulator, the candidates are only checked."
         )
     chosen = steps[0] if len(steps) == 1 else usual_step(steps, survey.place.target)
@@ -77,13 +91,11 @@ def command(
     with progress_bar(chosen.id, tuner.search.space) as show, closing(tuner.progress()) as updates:
         for search in updates:
             show(len(search.tried), f"{chosen.id}: {search.summary}")
-    if tuner.warning:
-        warn(tuner.warning)
-    return (
+    warn_each(tuner.warning)
+    if as_json:
         print_json(_document(tuner.search))
-        if as_json
-        else console().print(tuning_report(tuner.search))
-    )
+    else:
+        console().print(tuning_report(tuner.search))
 
 
 def _document(search: Search) -> dict[str, object]:
