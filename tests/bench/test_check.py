@@ -32,6 +32,21 @@ def test_unsigned_numbers_do_not_wrap():
         check([0], np.array([255], np.uint8), tolerance=1)
 
 
+@pytest.mark.parametrize("dtype", [np.int8, np.int32, np.int64])
+def test_signed_numbers_do_not_wrap(dtype):
+    check([-1, 1], np.array([1, -1], dtype), tolerance=2)
+    with pytest.raises(WrongResultError):
+        check([np.iinfo(dtype).min], np.array([1], dtype), tolerance=2)
+
+
+@pytest.mark.parametrize("tolerance", [0, 0.5])
+def test_an_infinity_passes_where_it_is_expected(tolerance):
+    masked = np.array([-np.inf, 1], np.float32)
+    check(masked, masked, tolerance=tolerance)
+    with pytest.raises(WrongResultError, match="is inf, not -inf"):
+        check([np.inf, 1], masked, tolerance=tolerance)
+
+
 def test_poison_is_named():
     with pytest.raises(WrongResultError, match=r"c\[0\]\[0\] was never written"):
         compare("c", np.full(24, 0xFF, np.uint8), Output(EXPECTED))

@@ -43,8 +43,12 @@ def compare(name: str, data: Bytes, output: Output) -> None:
 
 
 def _right(actual: NDArray[Any], expected: NDArray[Any], tolerance: float) -> NDArray[np.bool_]:
-    """Either test is one that NaN fails, and neither wraps an unsigned number."""
+    """NaN fails either test, and no whole number wraps."""
     if not tolerance:
         return np.asarray(actual == expected)
     with np.errstate(invalid="ignore", over="ignore"):
-        return np.asarray(np.maximum(actual, expected) - np.minimum(actual, expected) <= tolerance)
+        distance = np.asarray(np.maximum(actual, expected) - np.minimum(actual, expected))
+        if distance.dtype.kind == "i":
+            distance = distance.view(f"u{distance.itemsize}")
+        close = np.asarray(distance <= tolerance)
+    return close if close.all() else close | (actual == expected)  # inf - inf is NaN
