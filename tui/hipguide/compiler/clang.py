@@ -11,6 +11,7 @@ from hipguide.compiler.source import (
     HEADERS,
     Binary,
     Source,
+    amdgpu_options,
     compile_error,
     define_options,
     header_options,
@@ -61,9 +62,7 @@ class Clang:
     def options(self) -> list[str]:
         return [
             *("-x", "hip", "--cuda-device-only", "-nogpuinc", "-nogpulib", "-nostdinc"),
-            f"--offload-arch={self.target}",
-            *(["-mwavefrontsize64"] if self.wave_size == 64 else []),
-            *("-std=c++17", "-O3", "-gline-tables-only"),
+            *amdgpu_options(self.target, self.wave_size),
             "-fno-finite-loops",  # or -O3 deletes an endless loop before the emulator can see it
             *(_library_options() if self.hosted else []),
             *header_options("clang"),

@@ -18,6 +18,7 @@ import msgspec
 from hipguide.compiler.source import (
     Binary,
     Source,
+    amdgpu_options,
     compile_error,
     define_options,
     header_options,
@@ -55,9 +56,8 @@ class Hiprtc:
     @property
     def options(self) -> list[str]:
         return [
-            f"--offload-arch={self.target}",
-            *(["-mwavefrontsize64"] if self.wave_size == 64 else []),
-            *("-std=c++17", "-O3", "-gline-tables-only", "-save-temps"),
+            *amdgpu_options(self.target, self.wave_size),
+            "-save-temps",
             *header_options("hiprtc"),
             *("-include", "hip/hip_runtime.h"),
         ]

@@ -52,6 +52,12 @@ class Compiler(Protocol):
     def compile(self, source: Source) -> Binary: ...
 
 
+def amdgpu_options(target: str, wave_size: int | None) -> list[str]:
+    """Alike for clang and hiprtc, so that the emulator runs the code that a GPU would."""
+    wave = ["-mwavefrontsize64"] if wave_size == 64 else []
+    return [f"--offload-arch={target}", *wave, "-std=c++17", "-O3", "-gline-tables-only"]
+
+
 def header_options(compiler: str) -> list[str]:
     """Where one compiler finds HIP's headers, in the form that it needs them."""
     return [f"-I{HEADERS / compiler}", f"-I{HEADERS / 'common'}"]
@@ -74,4 +80,4 @@ def compile_error(log: str) -> CompileError:
     """The compiler's output from its first error on, so that the first line names the cause."""
     first = re.search(r"^.*\berror\b.*$", log, re.MULTILINE | re.IGNORECASE)
     text = log[first.start() if first else 0 :].strip()
-    return CompileError(text[:LONGEST_LOG])
+    return CompileError(text[:LONGEST_LOG] or "The compiler failed, with no message.")
