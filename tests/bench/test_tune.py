@@ -85,6 +85,13 @@ def test_a_lucky_brief_timing_wins_nothing_and_clears_what_was_stored(tune):
     assert not tunings.stored_for([STEP])
 
 
+def test_a_step_that_spills_as_it_stands_can_be_tuned(tune):
+    def spilling(values, quick):
+        return None if quick and values["TILE_M"] != BEST["TILE_M"] else bowl(values, quick)
+
+    assert tune(spilling).winner.parameters["TILE_M"] == BEST["TILE_M"]
+
+
 def store(step, device, **parameters):
     tunings.save(tunings.Tuning(1, step.id, step.source_hash, device, (1,), parameters, 2.0, 1.0))
 

@@ -93,7 +93,8 @@ class Tuner:
 
     def progress(self) -> Generator[Search, None, None]:
         """In the emulator the candidates are only checked, and nothing is stored."""
-        for result in self._results([self._default], quick=True):
+        # In full, since a candidate is dropped if it spills, and the default may.
+        for result in self._results([self._default], quick=False):
             if result.status != "passed":
                 raise KernelError(f"{self._step.id} is {result.status}: {result.message}")
             yield self._note(result)
@@ -144,10 +145,8 @@ class Tuner:
         run = self.search.run
         if self._cancelled or not (run and finalists[0].median_ms):
             return
-        default, best = (
-            finalists[0],
-            min(finalists, key=lambda result: result.median_ms or math.inf),
-        )
+        default = finalists[0]
+        best = min(finalists, key=lambda result: result.median_ms or math.inf)
         if (speedup(best, default) or 0) > 1 and not within_noise(best, default):
             self.search = replace(self.search, winner=best)
         try:
