@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from hipguide import KernelError, run_kernel
+from hipguide.hardware.devices import Gpu, Machine
 
 SCALE = """
 __global__ void scale(const float* x, float* y, float by, int n) {
@@ -97,3 +98,17 @@ X = np.zeros(8, np.float32)
 def test_a_wrong_call_is_a_value_error(arguments, options, message):
     with pytest.raises(ValueError, match=message):
         run_kernel(SCALE, "scale", 1, 64, arguments, **options)
+
+
+@pytest.mark.parametrize(
+    ("backend", "gpu", "wave_size", "message"),
+    [
+        ("hip", Gpu("amd", 0, "MI300X", "gfx942", 304, 64, 1, 0), 32, "64 lanes, not 32"),
+        ("hip", Gpu("amd", 0, "Radeon", "gfx1100", 96, 32, 1, 0), 16, "32 or 64 lanes, not 16"),
+        ("cuda", Gpu("nvidia", 0, "H100", "sm_90", 132, 32, 1, 0), 64, "32 lanes, not 64"),
+    ],
+)
+def test_a_wave_size_that_the_gpu_lacks_is_refused(monkeypatch, backend, gpu, wave_size, message):
+    monkeypatch.setattr("hipguide.backends.single.detect", lambda: Machine((gpu,), ()))
+    with pytest.raises(ValueError, match=message):
+        run_kernel(SCALE, "scale", 1, 64, [X, X, 1, 1], backend=backend, wave_size=wave_size)

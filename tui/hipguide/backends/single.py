@@ -16,7 +16,7 @@ from hipguide.backends.place import BACKENDS, Where
 from hipguide.backends.protocol import Backend, Counting, Shape, read, write
 from hipguide.compiler.files import gather_source, read_source, with_defines
 from hipguide.compiler.interface import compile_with_interface
-from hipguide.errors import KernelError, UsageError, unknown
+from hipguide.errors import KernelError, UsageError, either, unknown
 from hipguide.hardware.detect import detect
 from hipguide.hardware.devices import Machine
 
@@ -89,9 +89,13 @@ def _open(backend: str, arch: str | None, wave_size: int | None) -> Backend:
         raise unknown("backend", backend, BACKENDS)
     if backend == "emulator":
         return open_backend(choose(Where(backend, arch), Machine((), ())), wave_size)
-    if backend == "cuda" and wave_size not in (None, 32):
-        raise UsageError(f"A wave on an NVIDIA GPU has 32 lanes, not {wave_size}.")
-    return open_backend(choose(Where(backend), detect()), wave_size)
+    place = choose(Where(backend), detect())
+    assert place.gpu
+    sizes = sorted({place.gpu.wave_size, 64 if backend == "hip" else 32})  # RDNA has both
+    if wave_size not in (None, *sizes):
+        lanes = either(list(map(str, sizes)))
+        raise UsageError(f"A wave on {place.target} has {lanes} lanes, not {wave_size}.")
+    return open_backend(place, wave_size)
 
 
 def _distinct_arrays(arguments: Sequence[object]) -> list[NDArray[Any]]:
