@@ -1,5 +1,6 @@
 """Host blocks, and what a step's own mistakes are reported as."""
 
+import re
 import textwrap
 
 import pytest
@@ -30,6 +31,8 @@ LINE = STEP.text.splitlines().index(LAST) + 1
         ("with device(1): clear(sum)", "not on device 1"),
         ("with device(7): clear(sum)", "no device 7"),
         ("copy(sum, scratch(float, 2))", "8 bytes for a place of 4"),
+        ("copy(sum, pinned(float, 2)[0])", "can only be sliced"),
+        ("copy(scratch(float, 2), pinned(float, 2)[::-1])", "can only be sliced"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(statement, message):
@@ -64,8 +67,24 @@ def test_a_block_that_an_editor_has_indented_still_runs(indent):
     assert emulate(edited(STEP, block, textwrap.indent(block, indent)), size="9").status == "passed"
 
 
-def test_a_define_reaches_the_kernel_and_its_launch():
-    result = emulate(STEP, size="4096", defines={"BLOCK": "64"})
+@pytest.mark.parametrize(
+    "launch", [f"# removed<<<1, 1>>>(sum)\n{LAST}", "reduce <<<1, BLOCK>>> (input, sum, n)"]
+)
+def test_a_launch_can_be_commented_out_or_spaced(launch):
+    assert emulate(edited(STEP, LAST, launch), size="9").status == "passed"
+
+
+def test_a_tune_tag_with_no_values_makes_no_parameter():
+    values = STEP.text.partition("@tune")[2].partition("\n")[0]
+    assert edited(STEP, f"@tune{values}", "@tune later").tunables == {}
+
+
+@pytest.mark.parametrize(
+    "declaration", ["constexpr unsigned", "static constexpr int", "constexpr std::uint32_t"]
+)
+def test_a_define_reaches_the_kernel_and_its_launch(declaration):
+    step = edited(STEP, re.search(r"constexpr .* BLOCK =", STEP.text)[0], f"{declaration} BLOCK =")
+    result = emulate(step, size="4096", defines={"BLOCK": "64"})
     assert (result.status, result.parameters) == ("passed", {"BLOCK": 64})
     assert result.counters["global_lines"] == 4096 * 4 // 128 + 64 + 2 + 1
 

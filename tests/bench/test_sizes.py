@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -74,3 +75,10 @@ def test_the_emulators_limit_comes_with_a_size_that_fits():
         with pytest.raises(UsageError, match=f"limit is .* Try {fitting.replace('^', '.')} or"):
             check_emulator_limit(ladder, ladder.size)
         check_emulator_limit(ladder, parse_size(fitting, ladder.dimensions))
+
+
+def test_a_ladder_whose_data_does_not_grow_keeps_its_size():
+    ladder = replace(load_ladder("reduction"), bytes_moved=lambda n: 2**26)
+    assert default_size(ladder, 256 << 20, 192 << 30) == ladder.size
+    with pytest.raises(UsageError, match=r"too large to emulate.* operations\.$"):
+        check_emulator_limit(ladder, (1,))

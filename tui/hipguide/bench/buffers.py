@@ -33,9 +33,7 @@ class Buffer(Pointer):
         return self.count
 
     def __getitem__(self, part: slice) -> "Buffer":
-        if not isinstance(part, slice) or part.step is not None:
-            raise TypeError("a buffer can only be sliced, as in x[start:stop]")
-        start, stop, _ = part.indices(self.count)
+        start, stop, _ = _contiguous(part).indices(self.count)
         address = self.address + start * self.itemsize
         return replace(self, address=address, count=max(stop - start, 0))
 
@@ -62,10 +60,16 @@ class HostBuffer:
         return len(self.array)
 
     def __getitem__(self, part: slice) -> "HostBuffer":
-        return HostBuffer(self.array[part.start : part.stop])
+        return HostBuffer(self.array[_contiguous(part)])
 
     def __repr__(self) -> str:
         return "host memory"
+
+
+def _contiguous(part: object) -> slice:
+    if not isinstance(part, slice) or part.step is not None:
+        raise TypeError("a buffer can only be sliced, as in x[start:stop]")
+    return part
 
 
 class Holdings(contextlib.ExitStack):
@@ -79,7 +83,7 @@ class Holdings(contextlib.ExitStack):
         self._named: list[tuple[str, Buffer]] = []
         self._selected = 0
         self._used = {0}
-        self.callback(self._release, 0, lambda _: None, None)
+        self.keep(None, lambda _: None)  # released last, which leaves device 0 selected
 
     def on(self, device: int) -> Backend:
         """The backend, with `device` selected."""

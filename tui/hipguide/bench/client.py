@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import msgspec
 
@@ -33,6 +34,8 @@ from hipguide.errors import UnavailableError, warn_once
 
 __all__ = ["Assembled", "Progress", "Runner", "Survey", "assemble", "emulate_wave", "survey"]
 
+T = TypeVar("T")
+
 ANSWER_SECONDS = 120.0  # for detection and for a compiler
 GPU_SECONDS = 30.0
 EMULATOR_SECONDS = 600.0
@@ -40,8 +43,7 @@ EMULATOR_SECONDS = 600.0
 
 def survey(where: Where) -> Survey:
     with one_job() as job:
-        answer = _ask(SurveyRequest(where), where.launcher)
-    assert isinstance(answer, Survey)
+        answer = _ask(SurveyRequest(where), Survey, where.launcher)
     if where.launcher is None:
         return answer
     notes = (f"This describes {job.node}, reached by `{where.launcher}`.", *job.notes)
@@ -57,29 +59,27 @@ def assemble(
     wave_size: int | None = None,
 ) -> Assembled:
     """By the installed ROCm compiler if it can, else by the bundled clang."""
-    answer = _ask(AssembleRequest(with_launched_kernels(source), arch, rocm_only, wave_size))
-    assert isinstance(answer, Assembled)
-    return answer
+    request = AssembleRequest(with_launched_kernels(source), arch, rocm_only, wave_size)
+    return _ask(request, Assembled)
 
 
 def emulate_wave(request: WaveRequest) -> tuple[bytes, ...]:
     """The request's buffers, as the kernel leaves them."""
-    answer = _ask(request)
-    assert isinstance(answer, WaveEnded)
-    return answer.buffers
+    return _ask(request, WaveEnded).buffers
 
 
 def _start(request: Request, launcher: str | None, job: Connection) -> Worker | RemoteWorker:
     return Worker(request) if launcher is None else RemoteWorker(job, request, launcher)
 
 
-def _ask(request: Request, launcher: str | None = None) -> object:
+def _ask(request: Request, answer: type[T], launcher: str | None = None) -> T:
     with one_job() as job, _start(request, launcher, job) as worker:
         try:
             while isinstance(event := worker.receive(ANSWER_SECONDS), Warned):
                 warn_once(event.message)
         except TimeoutError:
             raise _silence() from None
+    assert isinstance(event, answer)
     return event
 
 
@@ -121,7 +121,7 @@ class Runner:
     def progress(self) -> Generator[Progress, None, None]:
         """Run the steps. However that ends, the finished ones are saved."""
         launcher = self.request.where.launcher
-        if self._saved:  # a search is not, and is about to replace the tuning
+        if self._saved:  # unlike a search's runs, which use no tuning
             self.warning = joined(*tunings.damage_for(self.request.steps))
         try:
             with one_job() as job:

@@ -9,7 +9,7 @@ import ast
 import re
 import textwrap
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from types import CodeType
 
@@ -17,7 +17,7 @@ from hipguide.compiler.source import Source
 from hipguide.errors import CompileError, KernelError
 
 BLOCK = re.compile(r"^[ \t]*/\* *@host[ \t]*\n(.*?)^[ \t]*\*/", re.MULTILINE | re.DOTALL)
-LAUNCH = re.compile(r"([A-Za-z_][\w:]*(?:<[^<>\n]*>)?)<<<(.*?)>>>", re.DOTALL)
+LAUNCH = re.compile(r"([A-Za-z_][\w:]*(?:<[^<>\n]*>)?)[ \t]*<<<(.*?)>>>", re.DOTALL)
 
 ALLOWED = (
     *(ast.Module, ast.Expr, ast.Assign, ast.AugAssign, ast.If, ast.For, ast.While, ast.With),
@@ -72,5 +72,14 @@ def parse_host_block(source: Source) -> HostBlock:
             raise CompileError(f"{where}: error: a host block cannot have `{what}`")
         if isinstance(node, ast.Name) and node.id.isupper():
             constants[node.id] = None
-    kernels = dict.fromkeys(launch[1] for launch in LAUNCH.finditer(block[1]))
+    kernels = dict.fromkeys(_launched(tree))
     return HostBlock(compile(tree, source.name, "exec"), line, tuple(kernels), tuple(constants))
+
+
+def _launched(node: ast.AST) -> Iterator[str]:
+    """The kernels, in the order written. The tree, unlike the text, has none from a comment."""
+    match node:
+        case ast.Call(func=ast.Name(id="launch"), args=[ast.Constant(value=str(kernel)), *_]):
+            yield kernel
+    for child in ast.iter_child_nodes(node):
+        yield from _launched(child)

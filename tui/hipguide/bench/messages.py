@@ -2,13 +2,14 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from hipguide.backends.place import Place, Where
 from hipguide.bench.results import Baseline, Ceilings, Run, StepResult
 from hipguide.bench.steps import Step
 from hipguide.bench.tunings import Tuning
 from hipguide.compiler.source import Source
+from hipguide.errors import UsageError
 from hipguide.hardware.devices import Machine
 
 Phase = Literal["compile", "prepare", "check", "time"]
@@ -107,5 +108,12 @@ class Refused(Message, frozen=True):
 
 
 Request = SurveyRequest | AssembleRequest | WaveRequest | RunRequest
-Answer = Survey | Assembled | WaveEnded
+Answer = Survey | Assembled | WaveEnded  # to the requests that have only one
 Event = Answer | Started | Working | Finished | Referenced | Warned | Refused
+
+
+def encode_request(request: Request) -> bytes:
+    try:
+        return json.encode(request)
+    except UnicodeEncodeError as error:
+        raise UsageError(f"{error.object!a} is not UTF-8 text.") from None

@@ -12,7 +12,7 @@ import threading
 import msgspec
 
 from hipguide import errors
-from hipguide.bench.messages import Event, Refused, Request
+from hipguide.bench.messages import Event, Refused, Request, encode_request
 
 EXIT_SECONDS = 5
 
@@ -35,6 +35,7 @@ def accepted(event: Event) -> Event:
 
 class Worker:
     def __init__(self, request: Request) -> None:
+        line = encode_request(request)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed on exit)
         # A worker ends by SIGKILL, so neither it nor its compilers can clear up.
         self._scratch = tempfile.TemporaryDirectory(prefix="hipguide-", ignore_cleanup_errors=True)
@@ -47,7 +48,7 @@ class Worker:
             env={**os.environ, "TMPDIR": self._scratch.name},
             start_new_session=True,  # so that its compilers can be killed with it
         )
-        threading.Thread(target=self._talk, args=(request,), daemon=True).start()
+        threading.Thread(target=self._talk, args=(line,), daemon=True).start()
 
     def __enter__(self) -> "Worker":
         return self
@@ -82,13 +83,13 @@ class Worker:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self._process.pid, signal.SIGKILL)
 
-    def _talk(self, request: Request) -> None:
+    def _talk(self, request: bytes) -> None:
         # The request's pipe stays open: the worker ends itself when it closes, as when we die.
         stdin, stdout = self._process.stdin, self._process.stdout
         assert stdin
         assert stdout
         with contextlib.suppress(BrokenPipeError), stdin, stdout:
-            stdin.write(msgspec.json.encode(request) + b"\n")
+            stdin.write(request + b"\n")
             stdin.flush()
             for line in stdout:
                 with contextlib.suppress(msgspec.DecodeError):  # cut short by its death

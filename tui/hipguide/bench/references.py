@@ -71,10 +71,7 @@ class References:
         ladder, _ = ceiling(name)
         size = default_size(ladder, self._gpu.device.cache_bytes, self._gpu.free_bytes())
         report("compile")
-        times = (
-            Trial(self._gpu, ladder, size)
-            .measure(self._compiling[name].result().plan, report)
-            .times
-        )
+        plan = self._compiling[name].result().plan
+        times = Trial(self._gpu, ladder, size).measure(plan, report).times
         assert times
         return (ladder.flops or ladder.bytes_moved)(*size) / times.median_ms * 1e3

@@ -11,7 +11,7 @@ import msgspec
 
 from hipguide.bench import relay
 from hipguide.bench.launcher import GRACE_SECONDS, Launcher, command_of
-from hipguide.bench.messages import Event, Request
+from hipguide.bench.messages import Event, Request, encode_request
 from hipguide.bench.process import WorkerDiedError, accepted
 from hipguide.errors import UnavailableError, UsageError
 
@@ -40,6 +40,7 @@ class Connection:
         self._cancelled = False
 
     def start_worker(self, request: Request, launcher: str) -> None:
+        line = encode_request(request)
         if self._launcher is None:
             self._name = launcher
             self._launcher = Launcher(command_of(launcher), self._hear)
@@ -53,7 +54,7 @@ class Connection:
             self._banner = ""  # a greeting explains no later trouble
             self._launcher.forget_words()
         self.stop_worker()
-        self._launcher.send(msgspec.json.encode(request))
+        self._launcher.send(line)
         self._has_worker = True
 
     def stop_worker(self) -> None:

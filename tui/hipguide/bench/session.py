@@ -97,7 +97,7 @@ class Session:
             ladder=self._request.ladder,
             backend=self._place.backend,
             device=device,
-            size=size,
+            size=tuple(map(int, size)),
             variant=self._request.variant,
             bytes_moved=int(ladder.bytes_moved(*size)),
             flops=int(ladder.flops(*size)) if ladder.flops else None,

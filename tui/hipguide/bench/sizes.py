@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 CACHE_MULTIPLE = 4  # data this many times the last-level cache comes from memory
 MEMORY_SHARE = 0.75  # of what is free: a step needs room for its scratch buffers too
 EMULATOR_BYTES = 2**25
+SMALL_OUTPUT = 4096  # bytes beyond that, so that an input of just the limit fits with its sum
 EMULATOR_FLOPS = 2**28
 
 POWER = re.compile(r"(?:2\^|2\*\*|1<<)(\d{1,2})")
@@ -26,8 +27,9 @@ def parse_size(text: str, dimensions: tuple[str, ...]) -> "Size":
     parts = re.split(r"[x\N{MULTIPLICATION SIGN}]|(?<!\*)\*(?!\*)", "".join(text.lower().split()))
     size = tuple(_extent(part, text) for part in parts)
     if len(size) not in (1, len(dimensions)):
-        form = "one number" if len(dimensions) == 1 else f"N or {'x'.join(dimensions).upper()}"
-        raise UsageError(f"This ladder's size is {form.replace('X', 'x')}, not {text!r}.")
+        each = "x".join(map(str.upper, dimensions))
+        form = "one number" if len(dimensions) == 1 else f"N or {each}"
+        raise UsageError(f"This ladder's size is {form}, not {text!r}.")
     return size * (len(dimensions) // len(size))
 
 
@@ -62,8 +64,11 @@ def format_bytes(count: float) -> str:
 def default_size(ladder: "Ladder", cache_bytes: int, free_bytes: int) -> "Size":
     """The ladder's own, doubled until it outgrows the cache, then halved until it fits."""
     size = ladder.size
-    while ladder.flops is None and ladder.bytes_moved(*size) < CACHE_MULTIPLE * cache_bytes:
-        size = tuple(2 * extent for extent in size)
+    while is_cached(ladder, size, cache_bytes):
+        doubled = tuple(2 * extent for extent in size)
+        if ladder.bytes_moved(*doubled) <= ladder.bytes_moved(*size):
+            break
+        size = doubled
     room = min(MEMORY_SHARE * free_bytes, ladder.max_bytes)
     while ladder.bytes_moved(*size) > room and max(size) > 1:
         size = tuple(max(extent // 2, 1) for extent in size)
@@ -85,12 +90,16 @@ def check_limit(ladder: "Ladder", size: "Size") -> None:
 def check_emulator_limit(ladder: "Ladder", size: "Size") -> None:
     def fits(size: "Size") -> bool:
         flops = ladder.flops(*size) if ladder.flops else 0
-        return ladder.bytes_moved(*size) <= EMULATOR_BYTES + 4096 and flops <= EMULATOR_FLOPS
+        return (
+            ladder.bytes_moved(*size) <= EMULATOR_BYTES + SMALL_OUTPUT and flops <= EMULATOR_FLOPS
+        )
 
     if not fits(size):
         powers = ((2**power,) * len(size) for power in range(32, -1, -1))
+        largest = next(filter(fits, powers), None)
+        advice = f" Try {format_size(largest)} or less." if largest else ""
         raise UsageError(
             f"Size {format_size(size)} is too large to emulate: the limit is "
             f"{format_bytes(EMULATOR_BYTES)} of data and {format_size((EMULATOR_FLOPS,))} "
-            f"operations. Try {format_size(next(filter(fits, powers)))} or less."
+            f"operations.{advice}"
         )

@@ -69,9 +69,9 @@ class Step:
     def tunables(self) -> dict[str, tuple[int, ...]]:
         """Its parameters, each with the values worth trying."""
         return {
-            constant["name"]: tuple(map(int, re.findall(r"\d+", values)))
+            constant["name"]: tuple(map(int, values))
             for constant in CONSTANT.finditer(self.text)
-            if (values := constant["comment"].partition("@tune")[2])
+            if (values := re.findall(r"\d+", constant["comment"].partition("@tune")[2]))
         }
 
     @property

@@ -1,14 +1,15 @@
 """The one method, for steps, libraries and ceilings alike: check, then time or count."""
 
+import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, redirect_stdout
 from dataclasses import dataclass
 
 import numpy as np
 
 from hipguide.backends.protocol import Backend, Counting, Timing
 from hipguide.bench.job import Job, Plan, open_job
-from hipguide.bench.ladder import Case, Ladder, Problem, Size, failure_in
+from hipguide.bench.ladder import Case, Ladder, Output, Problem, Size, failure_in
 from hipguide.bench.messages import Phase
 from hipguide.bench.sizes import format_bytes, format_size
 from hipguide.bench.timing import Measurement, measure
@@ -104,16 +105,19 @@ class Trial:
         target = targets().get(self._backend.device.target)
         fp8 = (target and target.fp8) or "OCP"
         random = np.random.default_rng([SEED, *size])
+        case = Case(size, self._variant, exact, random, self._form, fp8)
         try:
-            problem = self._ladder.problem(
-                Case(size, self._variant, exact, random, self._form, fp8)
-            )
+            with redirect_stdout(sys.stderr):  # under --once, standard output is the command's
+                problem = self._ladder.problem(case)
         except MemoryError as error:
             raise KernelError(f"The host is out of memory: {error}") from error
         except Exception as error:
             raise KernelError(failure_in(error)) from error
         if not isinstance(problem, Problem) or not problem.outputs:
             raise KernelError("The ladder's problem must return a Problem that has an output.")
+        for name, output in problem.outputs.items():
+            if not (isinstance(output, Output) and hasattr(output.expected, "dtype")):
+                raise KernelError(f"The ladder's output {name} must be an Output(array).")
         return problem
 
 

@@ -12,9 +12,12 @@ from hipguide.storage import KERNELS
 BUNDLED_INCLUDES = KERNELS / "include"
 INCLUDE = re.compile(r'^([ \t]*#[ \t]*include[ \t]*)"([^"\n]+)"', re.MULTILINE)
 CONSTANT = re.compile(
-    r"^(?P<head>constexpr [\w ]+ (?P<name>\w+) *= *)(?P<value>[^;\n]+);(?P<comment>.*)$",
+    r"^(?P<head>(?:static |inline )*constexpr [\w: ]+ (?P<name>\w+) *= *)"
+    r"(?P<value>[^;\n]+);(?P<comment>.*)$",
     re.MULTILINE,
 )
+# What a command line, a #line directive or UTF-8 cannot carry.
+UNFIT_FOR_NAME = re.compile(r'^[-@]|["\\\n\ud800-\udfff]')
 
 
 def read_text(path: Path) -> str:
@@ -47,7 +50,7 @@ def gather_source(text: str, path: Path) -> Source:
 
         return INCLUDE.sub(flatten, text)
 
-    name = re.sub(r'^[-@]|["\\\n]', "_", path.name)  # for command lines and #line directives
+    name = UNFIT_FOR_NAME.sub("_", path.name)
     return Source(gather(text, path), name, includes=includes)
 
 
