@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib import import_module
 from types import ModuleType
 
@@ -14,6 +15,7 @@ from hipguide.emulator.counters import COUNTERS
 
 FRAME_ROWS = 3  # the frame's top and bottom, and the ticks
 TICK_SPACING = 7
+STEP_BAR, REFERENCE_BAR = "▇", "░"
 
 
 @dataclass(frozen=True)
@@ -39,15 +41,32 @@ def bar_chart(
     names: Sequence[str],
     width: int,
     *,
-    pitch: int = 1,
     labels: bool = True,
     marked: str | None = None,
 ) -> list[Text]:
-    """A bar for each of `names`, `pitch` rows apart, so that they can line up with a table."""
-    values = [series.values.get(name, 0.0) for name in names]
-    values = [value if math.isfinite(value) else 0.0 for value in values]
-    rows = pitch * (len(names) - 1) + 1
-    heights = [rows - pitch * index for index in range(len(names))]
+    """A bar for each of `names`, a row each, so that they can line up with a table."""
+    values = (series.values.get(name, 0.0) for name in names)
+    finite = tuple(value if math.isfinite(value) else 0.0 for value in values)
+    lines = list(_bars(series.unit, tuple(names), finite, series.references, width, labels))
+    if marked in names:
+        row = 1 + names.index(marked)
+        lines[row] = lines[row].copy()
+        lines[row].highlight_regex(f"{STEP_BAR}+", "yellow")
+    return lines
+
+
+@lru_cache(maxsize=16)
+def _bars(
+    unit: str,
+    names: tuple[str, ...],
+    values: tuple[float, ...],
+    references: tuple[str, ...],
+    width: int,
+    labels: bool,
+) -> list[Text]:
+    """Kept, as the cursor moves far more often than the figures change."""
+    rows = len(names)
+    heights = list(range(rows, 0, -1))
     longest = max(values) or 1.0
     label_width = max(map(len, names)) if labels else 0
 
@@ -55,16 +74,15 @@ def bar_chart(
     plotext.xlim(0, longest)
     plotext.ylim(*((1, rows) if rows > 1 else (0, 2)))
     for name, height, value in zip(names, heights, values, strict=True):
-        colour = "orange" if name == marked else "cyan"  # plotext's name for ANSI yellow
-        marker = "░" if name in series.references else "▇"
+        marker = REFERENCE_BAR if name in references else STEP_BAR
         # Without a point, even an unseen one, plotext draws no axis.
-        plotext.plot([0, value], [height] * 2, marker=marker if value else " ", color=colour)
+        plotext.plot([0, value], [height] * 2, marker=marker if value else " ", color="cyan")
     ticks = _ticks(longest, (width - label_width) // TICK_SPACING)
     plotext.xticks(
         ticks, [short_number(tick) for tick in ticks] if any(values) else [""] * len(ticks)
     )
     plotext.yticks(heights if labels else [], [plain(name) for name in names] if labels else [])
-    return drawn(plotext, rows + FRAME_ROWS, series.unit)
+    return drawn(plotext, rows + FRAME_ROWS, unit)
 
 
 def new_figure(width: int, height: int) -> ModuleType:

@@ -13,6 +13,7 @@ CONTEXT_LINES = 2
 HEAT_MARKS = ((0.4, "█", "red"), (0.15, "▌", "yellow"), (0.05, "▏", "yellow"))
 
 
+@lru_cache(maxsize=64)
 def diff_of(parent: str, step: str) -> str:
     changes = unified_diff(_code_of(parent), _code_of(step), n=CONTEXT_LINES, lineterm="")
     return "\n".join(list(changes)[2:])
@@ -25,6 +26,7 @@ def _code_of(text: str) -> list[str]:
     return lines[start:]
 
 
+@lru_cache(maxsize=64)
 def highlight_diff(diff: str, language: str = "hip") -> list[Text]:
     """What is new is highlighted as HIP, what is gone is red, and the rest recedes."""
     lines = diff.splitlines()
@@ -56,14 +58,14 @@ def heat(lines: Mapping[int, Counters], counter: str) -> dict[int, float]:
     return {line: each / total for line, each in costs.items() if each}
 
 
-@lru_cache(maxsize=64)
-def _highlighted(text: str) -> tuple[Text, ...]:
-    return tuple(highlight(text))
-
-
 def annotated(text: str, shares: Mapping[int, float], *, numbered: bool) -> list[Text]:
     """Unnumbered, the margin is one column, which leaves room for a kernel in 80."""
-    lines = []
+    return list(_annotated(text, tuple(shares.items()), numbered))
+
+
+@lru_cache(maxsize=64)
+def _annotated(text: str, hot: tuple[tuple[int, float], ...], numbered: bool) -> list[Text]:
+    lines, shares = [], dict(hot)
     for number, code in enumerate(_highlighted(text), 1):
         share = shares.get(number, 0)
         mark, style = next(((m, s) for least, m, s in HEAT_MARKS if share >= least), (" ", ""))
@@ -73,3 +75,6 @@ def annotated(text: str, shares: Mapping[int, float], *, numbered: bool) -> list
             margin = Text.assemble((percent, style), margin, (f"{number:3} ", "bright_black"))
         lines.append(Text.assemble(margin, code))
     return lines
+
+
+_highlighted = lru_cache(maxsize=64)(highlight)

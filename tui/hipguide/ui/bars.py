@@ -1,19 +1,37 @@
-"""The header and the footer: a line each."""
+"""Widgets that are one line high: the header, the footer, tabs, and lines of settings."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
+from rich.cells import cell_len
 from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.binding import Binding
+from textual.message import Message
 from textual.reactive import reactive
+from textual.strip import Strip
 from textual.widget import Widget
+
+from hipguide.ui.lines import strip_of
+
+ROOM_FOR_NAME, ROOM_FOR_TITLES = 100, 60  # columns
 
 
 class Bar(Widget):
-    """A line whose pieces stand for keys: a click on one presses it."""
+    """A line whose pieces may stand for keys: a click on one presses it."""
 
     ALLOW_SELECT = False
+
+    text = reactive(Text())
+
+    def line(self) -> Text:
+        return self.text
+
+    def render_line(self, y: int) -> Strip:
+        line = self.line().copy()
+        line.truncate(self.size.width, overflow="ellipsis", pad=True)
+        return strip_of(line, self.rich_style, self.app.console)
 
     def on_click(self, event: events.Click) -> None:
         if key := event.style.meta.get("key"):
@@ -30,6 +48,14 @@ def pressing(key: str, *pieces: str | Text | tuple[str, str]) -> Text:
     return text
 
 
+def setting(name: str, value: str, style: str = "bold") -> Text:
+    """The first letter of its name is the key that changes it."""
+    key = name[0]
+    return pressing(
+        key, " ", (key, "bold blue"), (name[1:], "bright_black"), " ", (value, style), " "
+    )
+
+
 class Header(Bar):
     current = reactive("")
     # Ways to say where kernels run, longest first.
@@ -39,13 +65,14 @@ class Header(Bar):
         super().__init__()
         self._titles = list(titles)
 
-    def render(self) -> Text:
-        tabs = Text(" hipguide  " if self.size.width >= 100 else "")
-        tabs.stylize("bold")
+    def line(self) -> Text:
+        width = self.size.width
+        tabs = Text.assemble((" hipguide  " if width >= ROOM_FOR_NAME else "", "bold"))
         for number, title in enumerate(self._titles, 1):
-            label = f" {number} {title} "
-            tabs += pressing(str(number), (label, "bold reverse blue" * (title == self.current)))
-        room = self.size.width - tabs.cell_len - 2
+            current = title == self.current
+            label = f" {number} {title} " if current or width >= ROOM_FOR_TITLES else f" {number} "
+            tabs += pressing(str(number), (label, "bold reverse blue" if current else ""))
+        room = width - tabs.cell_len - 2
         device = next((way for way in self.device if way.cell_len <= room), self.device[-1]).copy()
         device.truncate(max(room, 1), overflow="ellipsis")
         return self.spread(tabs, pressing("D", device, " "))
@@ -54,18 +81,55 @@ class Header(Bar):
 class Footer(Bar):
     """As many of the focused pane's keys as fit, then the app's."""
 
-    def on_mount(self) -> None:
-        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
+    hints: reactive[list[tuple[bool, Binding]]] = reactive(list)  # with whether it is the app's
 
-    def render(self) -> Text:
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, self._collect)
+
+    def _collect(self, _: object) -> None:
         shown: dict[str, tuple[bool, Binding]] = {}
         for node, binding, enabled, _ in self.screen.active_bindings.values():
             if binding.show and enabled:
                 shown.setdefault(binding.action, (node is self.app, binding))
+        self.hints = sorted(shown.values(), key=lambda entry: not entry[0])
+
+    def line(self) -> Text:
         left, right = Text(), Text()
-        for of_app, binding in sorted(shown.values(), key=lambda entry: not entry[0]):
+        for of_app, binding in self.hints:
             key = self.app.get_key_display(binding)
             hint = pressing(binding.key, " ", (key, "bold blue"), f" {binding.description} ")
             if left.cell_len + right.cell_len + hint.cell_len <= self.size.width:
                 (right if of_app else left).append_text(hint)
         return self.spread(left, right)
+
+
+class Tabs(Bar):
+    """A rule with the names of views set into it, and a note at its end if there is room."""
+
+    @dataclass
+    class Chosen(Message):
+        view: str
+
+    views: reactive[tuple[str, ...]] = reactive(())
+    current = reactive("")
+    note = reactive("")
+
+    def turn(self, direction: int) -> None:
+        if self.views:
+            self.current = self.views[
+                (self.views.index(self.current) + direction) % len(self.views)
+            ]
+
+    def line(self) -> Text:
+        tabs = Text.assemble(("─", "bright_black"))
+        for view in self.views:
+            look = Style.parse("bold reverse" if view == self.current else "none")
+            tabs.append(f" {view} ", look + Style(meta={"view": view}))
+        room, note = self.size.width - tabs.cell_len, f" {self.note} ─"
+        if not self.note or cell_len(note) >= room:
+            note = ""
+        return tabs.append("─" * (room - cell_len(note)) + note, "bright_black")
+
+    def on_click(self, event: events.Click) -> None:
+        if view := event.style.meta.get("view"):
+            self.post_message(self.Chosen(view))

@@ -4,14 +4,16 @@ import os.path
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from rich.style import Style
 from rich.text import Text
 from textual import events
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
+from textual.geometry import Size
+from textual.reactive import reactive
 from textual.screen import ModalScreen
 from textual.strip import Strip
 from textual.widgets import Input, OptionList, Static
@@ -29,6 +31,8 @@ ROWS_ROUND_A_LIST = 7
 
 class Field(Input):
     """An input whose cursor does not blink: blinking writes to the terminal for ever."""
+
+    virtual_size = reactive(Size(0, 0))  # Textual's would lay the screen out at every key
 
     def __init__(self, value: str = "", placeholder: str = "", id: str | None = None) -> None:
         super().__init__(value, placeholder, max_length=LONGEST_INPUT, compact=True, id=id)
@@ -58,6 +62,16 @@ class Dialog(ModalScreen[T | None]):
     def on_click(self, event: events.Click) -> None:
         if event.widget is self:
             self.finish(None)
+
+
+def ask(app: App[Any], dialog: Dialog[T], accept: Callable[[T], object]) -> None:
+    """Open `dialog`, and pass its answer to `accept` unless it is closed without one."""
+
+    def answered(answer: T | None) -> None:
+        if answer is not None:
+            accept(answer)
+
+    app.push_screen(dialog, answered)
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,19 @@ from typing import Any
 from textual.app import App
 
 from hipguide.errors import UsageError
-from hipguide.ui.dialogs import Choice, Picker, Prompt, typed_path
+from hipguide.ui.dialogs import Choice, Picker, Prompt, ask, typed_path
 
 
 def copy_or_save(app: App[Any], text: str, file_name: str) -> None:
-    def chosen(way: str | None) -> None:
+    def chosen(way: str) -> None:
         if way == "copy":
             app.copy_to_clipboard(text)
             app.notify("Sent to the terminal's clipboard. tmux needs: set -g set-clipboard on")
-        elif way == "save":
+        else:
             _ask_where(app, text, file_name)
 
     ways = [Choice("copy", "Copy to the clipboard"), Choice("save", "Save to a file")]
-    app.push_screen(Picker(file_name, ways), chosen)
+    ask(app, Picker(file_name, ways), chosen)
 
 
 def _ask_where(app: App[Any], text: str, file_name: str) -> None:

@@ -12,6 +12,7 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.geometry import Region, Size
 from textual.message import Message
+from textual.reactive import reactive
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
@@ -28,6 +29,19 @@ def lines_of(renderable: RenderableType, width: int) -> list[Text]:
         Text.assemble(*((segment.text, segment.style or "") for segment in line))
         for line in console.render_lines(renderable, pad=False)
     ]
+
+
+def strip_of(line: Text, base: Style, console: Console) -> Strip:
+    segments: list[Segment] = []
+    for text, style, _ in line.render(console):
+        # Rich leaves out the style of a line that has no spans.
+        style = base + (style or console.get_style(line.style))
+        # A space shows no colour, and each change of colour costs some 30 bytes on the wire.
+        if segments and text.isspace() and _bare(style, base) and _bare(segments[-1].style, base):
+            style = segments[-1].style or style
+        if text:
+            segments.append(Segment(text, style))
+    return Strip(segments).simplify()
 
 
 class LinesView(ScrollView, can_focus=True):
@@ -51,6 +65,9 @@ class LinesView(ScrollView, can_focus=True):
         Binding("enter", "select", show=False),
     ]
 
+    # Textual's would lay the whole screen out for each new text, and paint it twice.
+    virtual_size = reactive(Size(0, 0))
+
     @dataclass
     class _CursorMessage(Message):
         view: "LinesView"
@@ -73,6 +90,7 @@ class LinesView(ScrollView, can_focus=True):
         self._strips: dict[int, Strip] = {}
         self._painter: Callable[[int], Sequence[Text]] | None = None
         self._fitted_width = 0  # 0 if the content came while the view was hidden
+        self._frame = (0, Style())  # the width and the style of the lines being drawn
 
     @property
     def text_width(self) -> int:
@@ -113,6 +131,9 @@ class LinesView(ScrollView, can_focus=True):
             self.scroll_to(x, y, animate=False, force=True)
             self.refresh()
 
+    def watch_virtual_size(self, size: Size) -> None:
+        self._scroll_update(size)
+
     def refit(self) -> None:
         """Called when the width has changed, before any line is drawn at the new one."""
         if self._painter:
@@ -125,6 +146,8 @@ class LinesView(ScrollView, can_focus=True):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self._notice_width()  # the Resize event comes a frame later
+        # Textual works both out from every ancestor, which is too slow to do for each line.
+        self._frame = self.scrollable_content_region.width, self.rich_style
         return super().render_lines(crop)
 
     def on_resize(self) -> None:
@@ -138,34 +161,20 @@ class LinesView(ScrollView, can_focus=True):
 
     def render_line(self, y: int) -> Strip:
         left, top = self.scroll_offset
-        index, width = top + y, self.scrollable_content_region.width
+        index, (width, style) = top + y, self._frame
         if index >= len(self.lines):
-            return Strip.blank(width, self.rich_style)
+            return Strip.blank(width, style)
         if index == self.cursor:
-            style = self.rich_style + self.get_component_rich_style("lines--cursor", partial=True)
-            strip = self._strip(index, style)
+            style += self.get_component_rich_style("lines--cursor", partial=True)
+            strip = strip_of(self.lines[index], style, self.app.console)
         else:
-            style = self.rich_style
             if index not in self._strips:
-                self._strips[index] = self._strip(index, style)
+                self._strips[index] = strip_of(self.lines[index], style, self.app.console)
             strip = self._strips[index]
         if strip.cell_length > left + width:
             mark = Strip([Segment("»", style + CLIPPED)])
             return strip.crop(left, left + width - 1) + mark
         return strip.crop_extend(left, left + width, style).simplify()
-
-    def _strip(self, index: int, base: Style) -> Strip:
-        segments: list[Segment] = []
-        line, console = self.lines[index], self.app.console
-        for text, style, _ in line.render(console):
-            # Rich leaves out the style of a line that has no spans.
-            style = base + (style or console.get_style(line.style))
-            # A space shows no colour, and each change of colour costs some 30 bytes on the wire.
-            if segments and text.isspace() and _bare(style, base) and _bare(segments[-1][1], base):
-                style = segments[-1].style or style
-            if text:
-                segments.append(Segment(text, style))
-        return Strip(segments).simplify()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "select" or self.cursor is not None
@@ -201,6 +210,10 @@ class LinesView(ScrollView, can_focus=True):
             if index < len(self.lines):
                 self.action_move(index - self.cursor)
                 self.action_select()
+
+
+class Passive(LinesView, can_focus=False, inherit_bindings=False):
+    """Its pane keeps the focus, and hands on the keys that scroll."""
 
 
 def _look_alike(these: Sequence[Text], those: Sequence[Text]) -> bool:

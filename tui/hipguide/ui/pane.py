@@ -1,11 +1,11 @@
-"""What the app asks of a pane, and the one message by which panes reach each other."""
+"""What a pane is made of and asked for, and the one message by which panes reach each other."""
 
 import inspect
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from textual.containers import Vertical
+from textual.containers import Horizontal, Vertical
 from textual.message import Message
 
 if TYPE_CHECKING:
@@ -19,7 +19,17 @@ class Navigate(Message):
     link: str
 
 
-class Pane(Vertical):
+class Column(Vertical):
+    """Textual paints a container under its children at every frame, unless it is `BLANK`."""
+
+    BLANK = True
+
+
+class Row(Horizontal):
+    BLANK = True
+
+
+class Pane(Column):
     """One of the app's main views, styled by the .tcss file beside its module.
 
     The footer shows the descriptions of its `BINDINGS`, first come first served. `?` shows `HELP`

@@ -15,7 +15,8 @@ from hipguide.catalog.usage import step_using
 from hipguide.display.text import plain
 from hipguide.errors import HipguideError
 from hipguide.guide.contents import pages
-from hipguide.ui.builtins.view import Background, View
+from hipguide.ui.background import Background
+from hipguide.ui.builtins.view import View
 from hipguide.ui.lines import lines_of
 
 LINK_KEYS = {"instead": "i", "page": "p", "step": "r"}

@@ -13,7 +13,7 @@ from hipguide.errors import UsageError
 from hipguide.hardware.layouts.cells import Cell, layout_of
 from hipguide.hardware.layouts.instructions import SMALL_FLOATS, MatrixInstruction
 from hipguide.hardware.targets import targets
-from hipguide.ui.builtins.settings import setting
+from hipguide.ui.bars import setting
 from hipguide.ui.builtins.view import View
 from hipguide.ui.lines import lines_of
 

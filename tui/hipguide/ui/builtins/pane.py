@@ -1,15 +1,14 @@
 """The Builtins pane: the target, the filters, the list, and the keys."""
 
 import gc
-from collections.abc import Callable
 from functools import partial
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container, Horizontal, Vertical
+from textual.containers import Vertical
 from textual.timer import Timer
 
 from hipguide.catalog.compiled import Mode
@@ -22,18 +21,15 @@ from hipguide.catalog.tables import indented, port_report
 from hipguide.catalog.types import PREFIX
 from hipguide.errors import unknown
 from hipguide.hardware.targets import DEFAULT_TARGET, targets
+from hipguide.ui.bars import Bar, Tabs
 from hipguide.ui.builtins import settings
 from hipguide.ui.builtins.entry import links
 from hipguide.ui.builtins.selection import Selection
-from hipguide.ui.builtins.view import Body
 from hipguide.ui.builtins.viewer import DETAILS, LAYOUT, ROCM, TRIAL, Viewer
-from hipguide.ui.dialogs import Dialog, Field, Sheet
+from hipguide.ui.dialogs import Field, Sheet, ask
 from hipguide.ui.export import copy_or_save
-from hipguide.ui.lines import LinesView, lines_of
-from hipguide.ui.pane import Pane
-from hipguide.ui.run.viewer import Tabs
-
-T = TypeVar("T")
+from hipguide.ui.lines import LinesView, Passive, lines_of
+from hipguide.ui.pane import Column, Pane, Row
 
 ROOM_FOR_BOTH = 132  # columns for the list beside 80 of the entry
 TYPING_PAUSE = 0.2  # seconds, after which the entry follows the list
@@ -80,11 +76,11 @@ class BuiltinsPane(Pane, can_focus=True):
         super().__init__()
         self.selection = Selection(mode_of(DEFAULT_TARGET), "until detection ends")
         self._opened = False  # whether the entry has the keys, and not the list
-        self._target_line = settings.Line()
-        self._filter_line = settings.Line(id="filters")
+        self._target_line = Bar()
+        self._filter_line = Bar(id="filters")
         self._field = Field(placeholder="Filter by name, instruction or words")
-        self._count = settings.Line(id="count")
-        self._list = Body(cursor=True, id="list")
+        self._count = Bar(id="count")
+        self._list = Passive(cursor=True, id="list")
         self._listed: object = None
         self._pause: Timer | None = None
         self._viewer = Viewer()
@@ -93,10 +89,10 @@ class BuiltinsPane(Pane, can_focus=True):
     def compose(self) -> ComposeResult:
         self._fit(self.app.size.width)
         yield from (self._target_line, self._filter_line)
-        with Container(id="both"):
+        with Column(id="both"):
             with Vertical(id="finder"):
-                with Horizontal(id="query"):
-                    slash = settings.Line(id="slash")
+                with Row(id="query"):
+                    slash = Bar(id="slash")
                     slash.text = Text(" /", "bold blue")
                     yield from (slash, self._field, self._count)
                 yield self._list
@@ -240,7 +236,7 @@ class BuiltinsPane(Pane, can_focus=True):
         self._open(True)
 
     def action_turn(self, direction: int) -> None:
-        self._viewer.turn(direction)
+        self._viewer.tabs.turn(direction)
         self._open(self._opened)
 
     def action_move(self, by: int) -> None:
@@ -279,15 +275,12 @@ class BuiltinsPane(Pane, can_focus=True):
         if builtin and (found := example(builtin, trial.values if trial.display else None)):
             copy_or_save(self.app, found.source, f"{builtin.short_name.lstrip('_')}.hip")
 
-    def _ask(self, dialog: Dialog[T], accept: Callable[[T], None]) -> None:
-        self.app.push_screen(dialog, lambda answer: None if answer is None else accept(answer))
-
     def action_target(self) -> None:
         def accept(mode: Mode) -> None:
             self.selection.mode, self.selection.reason = mode, ""
             self._refilter()
 
-        self._ask(settings.mode_picker("Builtins of", self.selection.mode), accept)
+        ask(self.app, settings.mode_picker("Builtins of", self.selection.mode), accept)
 
     def action_narrow(self, keyword: str) -> None:
         def accept(value: str) -> None:
@@ -296,7 +289,7 @@ class BuiltinsPane(Pane, can_focus=True):
             self._open(False)
             self._refilter()
 
-        self._ask(settings.filter_picker(self.selection, keyword), accept)
+        ask(self.app, settings.filter_picker(self.selection, keyword), accept)
 
     def action_diff(self) -> None:
         selection = self.selection
@@ -306,4 +299,6 @@ class BuiltinsPane(Pane, can_focus=True):
             report = port_report(port(selection.mode, destination, selection.matches))
             self.app.push_screen(Sheet(title, partial(lines_of, report)))
 
-        self._ask(settings.mode_picker(f"Port from {selection.mode} to", selection.mode), accept)
+        ask(
+            self.app, settings.mode_picker(f"Port from {selection.mode} to", selection.mode), accept
+        )

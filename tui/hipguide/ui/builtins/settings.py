@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import cache
 
 from rich.text import Text
-from textual.reactive import reactive
 
 from hipguide.catalog.compiled import Mode
 from hipguide.catalog.model import Builtin
@@ -13,28 +12,13 @@ from hipguide.catalog.query import families, mode_of, search
 from hipguide.errors import UsageError
 from hipguide.hardware.products import products
 from hipguide.hardware.targets import MAIN_TARGETS, targets
-from hipguide.ui.bars import Bar, pressing
+from hipguide.ui.bars import setting
 from hipguide.ui.builtins.selection import Selection
-from hipguide.ui.builtins.view import parsed
 from hipguide.ui.dialogs import Choice, Picker, matching
 
 # By `search`'s keyword. Each name starts with its key.
 FILTERS = {"family": "family", "number_type": "numbers", "shape": "shape"}
 ANY = "any"
-
-
-class Line(Bar):
-    text = reactive(Text())
-
-    def render(self) -> Text:
-        return parsed(self.text)
-
-
-def setting(name: str, value: str, style: str = "bold") -> Text:
-    key = name[0]
-    return pressing(
-        key, " ", (key, "bold blue"), (name[1:], "bright_black"), " ", (value, style), " "
-    )
 
 
 def target_line(selection: Selection) -> Text:

@@ -16,8 +16,9 @@ from hipguide.catalog.model import Builtin, Parameter
 from hipguide.catalog.trial import Trial, trial_mode, try_it
 from hipguide.display.text import plain
 from hipguide.errors import HipguideError, UsageError
-from hipguide.ui.builtins.view import Background, View
-from hipguide.ui.dialogs import Choice, Picker, matching
+from hipguide.ui.background import Background
+from hipguide.ui.builtins.view import View
+from hipguide.ui.dialogs import Choice, Picker, ask, matching
 from hipguide.ui.lines import lines_of
 
 REFUSED = ""  # the value of a choice that only explains
@@ -144,12 +145,11 @@ class TrialView(View):
         self._set(neighbour(self._constants[self._marked], direction, self._emulated))
 
     def action_edit(self) -> None:
-        self.app.push_screen(ValuePicker(self._constants[self._marked], self._emulated), self._set)
+        ask(self.app, ValuePicker(self._constants[self._marked], self._emulated), self._set)
 
-    def _set(self, value: str | None) -> None:
-        if value:
-            self.values[self._constants[self._marked].name] = value
-            self._show()
+    def _set(self, value: str) -> None:
+        self.values[self._constants[self._marked].name] = value
+        self._show()
 
     def on_click(self, event: events.Click) -> None:
         if "lane" in event.style.meta:

@@ -86,7 +86,7 @@ class Status(Bar):
         self._right.append(f"{visible.stop / len(reader.lines):5.0%} ")
         self.refresh()
 
-    def render(self) -> Text:
+    def line(self) -> Text:
         left = self._left.copy()
         left.truncate(max(self.size.width - self._right.cell_len, 1), overflow="ellipsis")
         return self.spread(left, self._right)

@@ -4,7 +4,6 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal
 from textual.events import Resize
 
 from hipguide.guide.audience import Audience, audience_of
@@ -14,7 +13,7 @@ from hipguide.guide.layout import Place
 from hipguide.guide.search import Hit
 from hipguide.ui.guide import margins
 from hipguide.ui.guide.reader import Reader
-from hipguide.ui.pane import Navigate, Pane
+from hipguide.ui.pane import Navigate, Pane, Row
 
 Visit = tuple[Page, Place]
 
@@ -58,7 +57,7 @@ class GuidePane(Pane):
 
     def compose(self) -> ComposeResult:
         self._fit(self.app.size.width)
-        yield Horizontal(self._contents, self.reader, self._outline)
+        yield Row(self._contents, self.reader, self._outline)
         yield self._status
 
     def on_mount(self) -> None:

@@ -16,7 +16,7 @@ from hipguide.bench.history import Found, Stored
 from hipguide.display import export
 from hipguide.errors import UsageError
 from hipguide.ui.bars import Bar
-from hipguide.ui.dialogs import Choice, Picker, Prompt
+from hipguide.ui.dialogs import Choice, Picker, Prompt, ask
 from hipguide.ui.export import copy_or_save
 from hipguide.ui.history.state import Shelf, key
 from hipguide.ui.history.views import list_lines, shown_lines
@@ -36,17 +36,10 @@ class Read(Message):
     recorded: list[Stored]
 
 
-class Headings(Bar):
-    text = reactive("")
-
-    def render(self) -> Text:
-        return Text(self.text, "bold")
-
-
 class Rule(Bar):
     note = reactive("")
 
-    def render(self) -> Text:
+    def line(self) -> Text:
         note = f" {self.note} " if self.note else ""
         return Text(f"─{note}".ljust(self.size.width, "─"), "bright_black")
 
@@ -77,7 +70,7 @@ class HistoryPane(Pane):
         super().__init__()
         self.shelf = Shelf()
         self._listed: list[Stored] = []
-        self._headings = Headings()
+        self._headings = Bar(id="headings")
         self._list = RunList(cursor=True, id="runs")
         self._rule = Rule()
         self._shown = LinesView(id="shown")
@@ -120,7 +113,8 @@ class HistoryPane(Pane):
         self._show_chosen()
 
     def _list_lines(self, width: int) -> list[Text]:
-        self._headings.text, lines = list_lines(self.shelf, self._listed, width)
+        headings, lines = list_lines(self.shelf, self._listed, width)
+        self._headings.text = Text(headings, "bold")
         return lines
 
     def _show_chosen(self) -> None:
@@ -154,14 +148,13 @@ class HistoryPane(Pane):
         (self._shown if self.has_class("zoomed") else self._list).focus()
 
     def action_ladder(self) -> None:
-        def chosen(ladder: str | None) -> None:
-            if ladder is not None:
-                self.shelf.ladder = ladder or None
-                self._show(self._under_cursor)
+        def chosen(ladder: str) -> None:
+            self.shelf.ladder = ladder or None
+            self._show(self._under_cursor)
 
         ladders = sorted({run.ladder for each in self.shelf.everything for run in each.runs})
         choices = [Choice("", "every ladder"), *(Choice(name, name) for name in ladders)]
-        self.app.push_screen(Picker("Ladder", choices, self.shelf.ladder or ""), chosen)
+        ask(self.app, Picker("Ladder", choices, self.shelf.ladder or ""), chosen)
 
     def action_open(self) -> None:
         def parse(text: str) -> Found:
@@ -169,22 +162,20 @@ class HistoryPane(Pane):
                 raise UsageError("Name a file or a folder.")
             return history.open_path(text.strip())
 
-        def opened(found: Found | None) -> None:
-            if found is not None:
-                if found.damaged:
-                    self.notify("\n".join(found.damaged), severity="warning", timeout=15)
-                self.shelf.open(found.stored)
-                self._show(None)
+        def opened(found: Found) -> None:
+            if found.damaged:
+                self.notify("\n".join(found.damaged), severity="warning", timeout=15)
+            self.shelf.open(found.stored)
+            self._show(None)
 
         hint = "What `hipguide run --json` wrote, or a folder of such files."
-        self.app.push_screen(Prompt("Open", parse, hint=hint), opened)
+        ask(self.app, Prompt("Open", parse, hint=hint), opened)
 
     def action_export(self) -> None:
         comparisons = compare(self._chosen)
 
-        def chosen(suffix: str | None) -> None:
-            if suffix is not None:
-                copy_or_save(self.app, FORMATS[suffix][1](comparisons), f"comparison.{suffix}")
+        def chosen(suffix: str) -> None:
+            copy_or_save(self.app, FORMATS[suffix][1](comparisons), f"comparison.{suffix}")
 
         choices = [Choice(suffix, name) for suffix, (name, _) in FORMATS.items()]
-        self.app.push_screen(Picker("Export as", choices), chosen)
+        ask(self.app, Picker("Export as", choices), chosen)

@@ -1,8 +1,8 @@
 """Assembly for the pane to show, compiled in the background and kept."""
 
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from rich.text import Text
 
@@ -15,6 +15,7 @@ from hipguide.display.text import plain
 from hipguide.emulator.assembly import parse
 from hipguide.errors import HipguideError
 from hipguide.hardware.targets import DEFAULT_TARGET, MAIN_TARGETS, targets
+from hipguide.ui.background import Background
 from hipguide.ui.lines import lines_of
 
 SUMMARY_WIDTH = 78
@@ -27,23 +28,12 @@ class Listing:
     instructions: Sequence[str] = ()
 
 
-class Assemblies:
-    def __init__(self, on_ready: Callable[[], object]) -> None:
-        """`on_ready` is called from another thread."""
-        self._on_ready = on_ready
-        self._done: dict[tuple[str, str], Listing] = {}
-        self._busy = threading.Lock()
-
+class Assemblies(Background[Listing]):
     def get(self, source: Source, target: str) -> Listing | None:
-        """One compiles at a time: asking again when it is ready starts whichever is wanted then."""
-        if (source.text, target) not in self._done and self._busy.acquire(blocking=False):
-            threading.Thread(target=self._compile, args=(source, target), daemon=True).start()
-        return self._done.get((source.text, target))
-
-    def _compile(self, source: Source, target: str) -> None:
-        self._done[source.text, target] = _listing(source, target)
-        self._busy.release()
-        self._on_ready()
+        answer = self.answer((source.text, target), partial(_listing, source, target))
+        if isinstance(answer, HipguideError):
+            return Listing([Text(line, "red") for line in plain(str(answer)).splitlines()])
+        return answer
 
 
 def target_for(step: Step, preferred: str | None = None) -> str:
@@ -53,11 +43,8 @@ def target_for(step: Step, preferred: str | None = None) -> str:
 
 
 def _listing(source: Source, target: str) -> Listing:
-    try:
-        assembled = client.assemble(source, target)
-        module = parse(assembled.text, source.name)
-    except (HipguideError, OSError) as error:
-        return Listing([Text(line, "red") for line in plain(str(error)).splitlines()])
+    assembled = client.assemble(source, target)
+    module = parse(assembled.text, source.name)
     kernels = kernel_resources(module)
     lines = [
         heading(source.name, assembled.target, assembled.compiler),

@@ -11,8 +11,8 @@ from hipguide.bench.steps import Step
 from hipguide.display import results
 from hipguide.display.chart import FRAME_ROWS, Series, bar_chart, counts, rates
 from hipguide.display.text import plain
+from hipguide.ui.lines import Passive
 from hipguide.ui.run.state import RATE, LadderState
-from hipguide.ui.run.viewer import Passive
 
 NARROWEST_CHART = 12
 LONGEST_NAME = 20

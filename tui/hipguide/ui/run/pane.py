@@ -17,7 +17,8 @@ from hipguide.bench.steps import Step, find_step, ladder_names, steps_of
 from hipguide.bench.tune import Search
 from hipguide.errors import HipguideError
 from hipguide.guide.backlinks import page_showing
-from hipguide.ui.dialogs import Dialog
+from hipguide.ui.bars import Tabs
+from hipguide.ui.dialogs import Dialog, ask
 from hipguide.ui.export import copy_or_save
 from hipguide.ui.pane import Pane
 from hipguide.ui.run import keys, settings, sheets
@@ -27,7 +28,7 @@ from hipguide.ui.run.board import Board
 from hipguide.ui.run.control import Control
 from hipguide.ui.run.editing import Saves, copy_prompt, open_editor
 from hipguide.ui.run.state import LadderState
-from hipguide.ui.run.viewer import Tabs, Viewer
+from hipguide.ui.run.viewer import Viewer
 
 T = TypeVar("T")
 
@@ -52,7 +53,7 @@ class RunPane(Pane, can_focus=True):
         self._assembly_target: str | None = None
         self._settings = settings.SettingsLine()
         self._board = Board()
-        self._viewer = Viewer(Assemblies(lambda: self.post_message(News(lambda: None))))
+        self._viewer = Viewer(Assemblies(self))
 
     def compose(self) -> ComposeResult:
         yield from (self._settings, self._board, self._viewer)
@@ -109,6 +110,9 @@ class RunPane(Pane, can_focus=True):
         self._settings.queue_words = message.words
 
     def on_resize(self) -> None:
+        self._show()
+
+    def on_answered(self) -> None:
         self._show()
 
     def on_news(self, news: News) -> None:
@@ -235,12 +239,11 @@ class RunPane(Pane, can_focus=True):
         copy_or_save(self.app, standalone(step), f"{step.ladder}-{step.name}.hip")
 
     def _ask(self, dialog: Dialog[T], accept: Callable[[T], None]) -> None:
-        def answered(answer: T | None) -> None:
-            if answer is not None:
-                with self._changing():
-                    accept(answer)
+        def answered(answer: T) -> None:
+            with self._changing():
+                accept(answer)
 
-        self.app.push_screen(dialog, answered)
+        ask(self.app, dialog, answered)
 
     def action_ladder(self) -> None:
         def accept(name: str) -> None:

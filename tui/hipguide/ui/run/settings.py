@@ -1,7 +1,5 @@
 """The line above the table, and the dialogs that change what it shows."""
 
-from collections.abc import Sequence
-
 from rich.text import Text
 from textual.reactive import reactive
 
@@ -15,7 +13,7 @@ from hipguide.compiler.files import read_source
 from hipguide.compiler.source import Source
 from hipguide.display.text import plain
 from hipguide.hardware.targets import MAIN_TARGETS, targets
-from hipguide.ui.bars import Bar, pressing
+from hipguide.ui.bars import Bar, setting
 from hipguide.ui.device import queued
 from hipguide.ui.dialogs import Choice, Picker, Prompt, typed_path
 from hipguide.ui.run.state import LadderState
@@ -24,7 +22,6 @@ PROGRESS_WIDTH = 10
 
 
 class SettingsLine(Bar):
-    settings: reactive[Sequence[tuple[str, str, str]]] = reactive(())  # key, name, value
     progress: reactive[tuple[str, float]] = reactive(("", 0.0))  # in words, and as a share
     queue_words: reactive[str | None] = reactive(None)  # while the run waits for its job
 
@@ -32,24 +29,20 @@ class SettingsLine(Bar):
         ladder = state.ladder
         default = state.run.size if state.run else ladder.size if timed else ladder.emulated_size
         size = state.size or format_size(default)
-        settings = [("l", "ladder", state.name), ("s", "size", size)]
+        settings = [setting("ladder", state.name), setting("size", size)]
         if ladder.variants:
-            settings.append(("v", "variant", state.variant or ladder.variants[0]))
-        self.settings = settings
+            settings.append(setting("variant", state.variant or ladder.variants[0]))
+        self.text = Text().join(settings)
 
-    def render(self) -> Text:
+    def line(self) -> Text:
         if self.queue_words is not None:  # the launcher's words need the whole line
-            return Text.assemble(" ", queued(self.queue_words), no_wrap=True, overflow="ellipsis")
-        left = Text()
-        for key, name, value in self.settings:
-            label = ((key, "bold blue"), (name[1:], "bright_black"))
-            left += pressing(key, " ", *label, " ", (value, "bold"), "  ")
+            return Text.assemble(" ", queued(self.queue_words))
         status, share = self.progress
         if not status:
-            return left
+            return self.text
         filled = int(PROGRESS_WIDTH * share)
         bar = (("━" * filled, "yellow"), ("─" * (PROGRESS_WIDTH - filled), "bright_black"))
-        return self.spread(left, Text.assemble(*bar, f" {plain(status)} "))
+        return self.spread(self.text, Text.assemble(*bar, f" {plain(status)} "))
 
 
 def ladder_picker(current: str) -> Picker[str]:

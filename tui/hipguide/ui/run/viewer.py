@@ -1,15 +1,8 @@
 """Under the table: the step's source, diff, assembly or details."""
 
-from dataclasses import dataclass
-
-from rich.cells import cell_len
 from rich.padding import Padding
-from rich.style import Style
 from rich.text import Text
-from textual import events
 from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical
-from textual.message import Message
 
 from hipguide.bench.own import standalone
 from hipguide.bench.steps import tags_of
@@ -17,8 +10,9 @@ from hipguide.compiler.source import Source
 from hipguide.display.source import annotated, diff_of, heat, highlight_diff
 from hipguide.display.text import plain
 from hipguide.emulator.counters import COUNTERS
-from hipguide.ui.bars import Bar
-from hipguide.ui.lines import LinesView, lines_of
+from hipguide.ui.bars import Tabs
+from hipguide.ui.lines import Passive, lines_of
+from hipguide.ui.pane import Column, Row
 from hipguide.ui.run.assembly import Assemblies
 from hipguide.ui.run.change import change_lines
 from hipguide.ui.run.details import details, verdict
@@ -29,40 +23,13 @@ ROOM_FOR_NUMBERS = 86
 ROOM_FOR_DETAILS = 147  # beside 78 columns of numbered code
 
 
-class Tabs(Bar):
-    @dataclass
-    class Chosen(Message):
-        view: str
-
-    views: tuple[str, ...] = VIEWS
-    current = VIEWS[0]
-    note = ""
-
-    def render(self) -> Text:
-        tabs = Text("─", "bright_black")
-        for view in self.views:
-            look = "bold reverse not dim" if view == self.current else ""
-            tabs.append(f" {view} ", Style.parse(f"default {look}") + Style(meta={"view": view}))
-        room, note = self.size.width - tabs.cell_len, f" {self.note} ─"
-        if not self.note or cell_len(note) >= room:
-            note = ""
-        return tabs.append("─" * (room - cell_len(note)) + note)
-
-    def on_click(self, event: events.Click) -> None:
-        if view := event.style.meta.get("view"):
-            self.post_message(self.Chosen(view))
-
-
-class Passive(LinesView, can_focus=False, inherit_bindings=False):
-    """The table keeps the focus, and the pane hands on the keys that scroll."""
-
-
-class Viewer(Vertical):
+class Viewer(Column):
     def __init__(self, assemblies: Assemblies) -> None:
         super().__init__()
         self.code = Passive(id="code")
         self._details = Passive(id="details")
         self._tabs = Tabs()
+        self._tabs.current = VIEWS[0]
         self._assemblies = assemblies
         self._showing: tuple[str, str, Text | None] | None = None
         self._file: Source | None = None  # whose assembly is open in place of the step's
@@ -73,7 +40,7 @@ class Viewer(Vertical):
 
     def compose(self) -> ComposeResult:
         yield self._tabs
-        yield Horizontal(self.code, self._details)
+        yield Row(self.code, self._details)
 
     def choose(self, view: str) -> None:
         self._tabs.current = view
@@ -84,8 +51,8 @@ class Viewer(Vertical):
         self._tabs.current, self._file = "assembly", source
 
     def turn(self, direction: int) -> None:
-        views = self._tabs.views
-        self.choose(views[(views.index(self.view) + direction) % len(views)])
+        self._tabs.turn(direction)
+        self.choose(self._tabs.current)
 
     def show(self, state: LadderState, target: str, width: int) -> None:
         if self._showing and self._showing[0] != state.step.id:
@@ -112,7 +79,6 @@ class Viewer(Vertical):
         self.code.draw(paint, keep_place=showing == self._showing)
         self.code.set_class(flush, "indented")
         self._showing, self._tabs.note = showing, plain(note)
-        self._tabs.refresh()
 
     def _content(
         self, state: LadderState, target: str, *, numbered: bool

@@ -1,0 +1,40 @@
+"""Slow work, such as a compile, whose answers a widget asks for whenever it draws."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+
+from textual.message import Message
+from textual.widget import Widget
+
+from hipguide.errors import HipguideError
+
+T = TypeVar("T")
+
+
+class Answered(Message, bubble=False):
+    pass
+
+
+class Background(Generic[T]):
+    """One job at a time. `owner` hears of each end, and asks for what it wants by then."""
+
+    def __init__(self, owner: Widget) -> None:
+        self._owner = owner
+        self._done: dict[Hashable, T | HipguideError] = {}
+        self._busy = threading.Lock()
+
+    def answer(self, key: Hashable, work: Callable[[], T]) -> T | HipguideError | None:
+        """None until it is there."""
+        if key not in self._done and self._busy.acquire(blocking=False):
+            threading.Thread(target=self._run, args=(key, work), daemon=True).start()
+            return None
+        return self._done.get(key)
+
+    def _run(self, key: Hashable, work: Callable[[], T]) -> None:
+        try:
+            self._done[key] = work()
+        except HipguideError as error:
+            self._done[key] = error
+        self._busy.release()
+        self._owner.post_message(Answered())
