@@ -1,24 +1,29 @@
 from dataclasses import replace
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from hipguide import Case, Ladder, Output, Problem
 from hipguide.kernels.matrix_cores import product
 
-INPUTS: dict[str, DTypeLike] = {
-    "fp64": np.float64,
-    "fp32": np.float32,
-    "xf32": np.float32,
-    "fp16": np.float16,
-    "bf16": ml_dtypes.bfloat16,
-}
-FP8 = {"OCP": ml_dtypes.float8_e4m3fn, "FNUZ": ml_dtypes.float8_e4m3fnuz}
 SUMS: dict[str, DTypeLike] = {"fp64": np.float64, "int8": np.int32}
 SCALE_BLOCK = 32
 SCALE_BIAS = 127
+
+
+def input_type(case: Case, form: str) -> DTypeLike:
+    import ml_dtypes  # only now: it takes most of a second, and the app loads every ladder
+
+    types: dict[str, DTypeLike] = {
+        "fp64": np.float64,
+        "fp32": np.float32,
+        "xf32": np.float32,
+        "fp16": np.float16,
+        "bf16": ml_dtypes.bfloat16,
+        "fp8": ml_dtypes.float8_e4m3fnuz if case.fp8 == "FNUZ" else ml_dtypes.float8_e4m3fn,
+    }
+    return types[form]
 
 
 def operands(case: Case, form: str) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -27,7 +32,7 @@ def operands(case: Case, form: str) -> tuple[NDArray[Any], NDArray[Any]]:
     if form == "int8":
         both = case.random.integers(-128, 128, (m + n, k), np.int8)
     else:
-        both = case.numbers((m + n, k), FP8[case.fp8] if form == "fp8" else INPUTS[form])
+        both = case.numbers((m + n, k), input_type(case, form))
     return both[:m], both[m:]
 
 

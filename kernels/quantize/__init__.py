@@ -1,20 +1,21 @@
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
 from hipguide import Case, Ladder, Output, Problem
 
 SCALES = 16
-FP8 = {"OCP": ml_dtypes.float8_e4m3fn, "FNUZ": ml_dtypes.float8_e4m3fnuz}
 
 
 def encoded(case: Case, values: NDArray[Any]) -> NDArray[Any]:
     if case.form != "fp8":
         return values.clip(0, 255).round().astype(np.uint8)
-    largest = float(ml_dtypes.finfo(FP8[case.fp8]).max)
-    return values.clip(-largest, largest).astype(FP8[case.fp8]).view(np.uint8)
+    import ml_dtypes  # only now: it takes most of a second, and the app loads every ladder
+
+    fp8 = ml_dtypes.float8_e4m3fnuz if case.fp8 == "FNUZ" else ml_dtypes.float8_e4m3fn
+    largest = float(ml_dtypes.finfo(fp8).max)
+    return values.clip(-largest, largest).astype(fp8).view(np.uint8)
 
 
 def problem(case: Case) -> Problem:
