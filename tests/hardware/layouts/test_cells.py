@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from hipguide.errors import UsageError
-from hipguide.hardware.layouts.cells import Cell, UnconfirmedLayoutError, layout_of
+from hipguide.hardware.layouts.cells import Cell, layout_of
 from hipguide.hardware.layouts.instructions import find_instruction, matrix_instructions
 from hipguide.hardware.targets import find_target
 
@@ -102,7 +102,7 @@ def test_six_bit_elements_cross_registers():
 
 
 def test_an_unconfirmed_layout_is_refused():
-    with pytest.raises(UnconfirmedLayoutError, match="no guess"):
+    with pytest.raises(UsageError, match="no guess"):
         layout_of(instruction("wmma_f32_16x16x32_f16", "gfx1250"), "A")
 
 

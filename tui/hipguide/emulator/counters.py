@@ -1,6 +1,6 @@
 """What the emulator counts while a kernel runs, by source line."""
 
-from collections import Counter as Tally
+import collections
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -65,7 +65,7 @@ class Profile:
     events: Mapping[tuple[int, str], int] = field(default_factory=dict)
 
     def __add__(self, other: "Profile") -> "Profile":
-        return Profile(Tally(self.events) + Tally(other.events))
+        return Profile(collections.Counter(self.events) + collections.Counter(other.events))
 
     def totals(self) -> dict[str, float | int]:
         return _counters((name, count) for (_, name), count in self.events.items())
@@ -78,7 +78,7 @@ class Profile:
 
 
 def _counters(events: Iterable[tuple[str, int]]) -> dict[str, float | int]:
-    sums: Tally[str] = Tally()
+    sums: collections.Counter[str] = collections.Counter()
     for name, count in events:
         sums[name] += count
     utilization = sums["active_lanes"] / sums["lanes"] if sums["lanes"] else 1.0

@@ -76,7 +76,8 @@ def _uses(waves: Waves, site: Site) -> list[tuple[int, int, Array | bool]]:
     """Each register that the result comes from, with its bits and the lanes that take them."""
     if not (site.lanewise and site.name.startswith("v_cndmask")) or "(" in site.text:
         return [(register, bits, True) for register, bits in site.reads.items()]
-    _, unset, set_, mask, *_ = *(operand.strip("-|") for operand in site.operands), "vcc_lo"
+    _, unset, set_, *explicit = (operand.strip("-|") for operand in site.operands)
+    mask = explicit[0] if explicit else site.mask_register("vcc")
     chosen = source(site, mask, "mask")(waves)
     sources: list[tuple[str, Array | bool]] = [(unset, ~chosen), (set_, chosen), (mask, True)]
     return [

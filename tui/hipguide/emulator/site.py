@@ -100,12 +100,20 @@ class Site:
     def is_gfx9(self) -> bool:
         return self.target.name.startswith("gfx9")
 
+    def mask_register(self, name: str) -> str:
+        """The operand for as much of `exec` or `vcc` as has a bit for each lane."""
+        return name if self.wave_size == 64 else f"{name}_lo"
+
     def refuse(self, what: str) -> Fault:
         return Fault(f"the emulator does not know {what}, in `{self.text}`")
 
     def modifier(self, name: str) -> str | None:
         self.unread.discard(name)
         return self.modifiers.get(name)
+
+    def ignore(self, *names: str) -> None:
+        """Accept these modifiers, which change nothing that the emulator models."""
+        self.unread.difference_update(names)
 
     def flag(self, name: str) -> bool:
         return self.modifier(name) is not None

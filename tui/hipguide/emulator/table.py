@@ -52,7 +52,7 @@ def operation(site: Site, signature: str, function: Function, saturates: bool = 
         for index, type_ in enumerate(sources)
     ]
     if saturates and site.flag("clamp"):
-        function = _saturating(function, results[0])
+        function = saturating(function, results[0])
     site.transparent = True
     site.lanewise = site.permuted is None and min(site.writes, default=0) >= VGPR
     return _step(writers, function, readers)
@@ -70,7 +70,7 @@ def _writer(site: Site, type_: str, operand: Callable[[], str], high: bool) -> W
         site.writes[SCC] = WORD
         return lambda waves, flags: waves.write_scalar(SCC, flags)
     if type_ == "exec":
-        return destination(site, _mask_name(site, "exec"), f"b{site.wave_size}")
+        return destination(site, site.mask_register("exec"), f"b{site.wave_size}")
     return destination(site, operand(), type_, high)
 
 
@@ -79,23 +79,19 @@ def _reader(site: Site, type_: str, operand: Callable[[], str], index: int, high
         site.reads[SCC] = WORD
         return lambda waves: waves.registers[SCC]
     if type_ == "vcc":
-        return source(site, _mask_name(site, "vcc"), "mask")
+        return source(site, site.mask_register("vcc"), "mask")
     if type_ == "exec":
-        return site.bits(_mask_name(site, "exec"), f"b{site.wave_size}")
+        return site.bits(site.mask_register("exec"), f"b{site.wave_size}")
     if type_.startswith("="):
         return source(site, site.operands[0], type_[1:], high=high)
     return source(site, operand(), type_, index)
 
 
-def _mask_name(site: Site, name: str) -> str:
-    return name if site.wave_size == 64 else f"{name}_lo"
-
-
-def _saturating(function: Function, type_: str) -> Function:
-    def saturating(*sources: Array) -> Array:
+def saturating(function: Function, type_: str) -> Function:
+    def saturated(*sources: Array) -> Array:
         return saturate(function(*(each.astype(I64) for each in sources)), TYPES[type_])
 
-    return saturating
+    return saturated
 
 
 def _step(writers: list[Writer], function: Function, readers: list[Reader]) -> Step:

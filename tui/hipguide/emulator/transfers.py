@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
 from hipguide.emulator.atomics import Atomic
 from hipguide.emulator.bits import HALVES, U32, WORD, Array, join, split
 from hipguide.emulator.operands import source
@@ -25,6 +23,10 @@ class Width:
     signed: bool = False
     half: int | None = None  # the half of the register that a `d16` form uses, leaving the other
 
+    def extend(self, words: list[Array]) -> list[Array]:
+        """What a space loaded, with the sign of a byte or a half carried through its word."""
+        return [words[0].astype(f"i{self.nbytes}").astype(U32)] if self.signed else words
+
 
 def load(site: Site, target: str, address: Address, width: Width) -> Step:
     registers = site.registers(target)
@@ -34,8 +36,7 @@ def load(site: Site, target: str, address: Address, width: Width) -> Step:
 
     def step(waves: Waves) -> None:
         words = address.space(waves).load(waves, address.read(waves), width.nbytes, registers)
-        if width.signed:
-            words = [words[0].astype(np.int8 if width.nbytes == 1 else np.int16).astype(U32)]
+        words = width.extend(words)
         if half is not None:
             kept = waves.registers[registers.start] & HALVES[not half]
             words = [kept | (words[0] & 0xFFFF) << 16 * half]

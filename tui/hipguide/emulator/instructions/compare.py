@@ -37,8 +37,7 @@ def _define_comparison(name: str, a_type: str, b_type: str, compare: Function) -
     def _narrow_exec(site: Site) -> Step:
         *also, left, right = site.operands  # gfx9 also writes an ordinary mask
         a, b = source(site, left, a_type, 0), source(site, right, b_type, 1)
-        exec_ = "exec" if site.wave_size == 64 else "exec_lo"
-        writers = [destination(site, operand, "mask") for operand in (*also, exec_)]
+        writers = [destination(site, each, "mask") for each in (*also, site.mask_register("exec"))]
         site.transparent = True
 
         def step(waves: Waves) -> None:

@@ -26,9 +26,7 @@ def _load(site: Site) -> Step:
     offsets, read_base = (lanes + site.number("offset")).astype(U32), site.bits("m0")
 
     def step(waves: Waves) -> None:
-        words = source.space(waves).load(waves, source.read(waves), width.nbytes)
-        if width.signed:
-            words = [words[0].astype(f"i{width.nbytes}").astype(U32)]
+        words = width.extend(source.space(waves).load(waves, source.read(waves), width.nbytes))
         waves.batch.lds.store(waves, read_base(waves) + offsets, 4 * len(words), words)
 
     return step
@@ -36,8 +34,7 @@ def _load(site: Site) -> Step:
 
 def _structured(site: Site) -> Address:
     """A buffer of records, in which a lane whose index is past the last one reads zeros."""
-    for policy in CACHE_POLICIES:
-        site.flag(policy)
+    site.ignore(*CACHE_POLICIES)
     vector, descriptor, scalar = site.operands
     read_vector, read_descriptor = site.words(vector), site.words(descriptor)
     read_scalar, has_offset, offset = site.bits(scalar), site.flag("offen"), site.number("offset")

@@ -1,28 +1,22 @@
 """Packed arithmetic on two values in each operand, and FMA on mixed FP16 and FP32 sources."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from hipguide.emulator.bits import (
     F16,
     F32,
-    I64,
     TYPES,
     U32,
     WORD,
-    Array,
     half,
     pack,
-    saturate,
     split,
 )
 from hipguide.emulator.floats import fma, max_number, maximum, min_number, minimum
 from hipguide.emulator.integers import shift_left, shift_right
 from hipguide.emulator.operands import destination, float_output, source
 from hipguide.emulator.site import Reader, Site, Step
-from hipguide.emulator.table import Function, decodes, define
-from hipguide.emulator.waves import Waves
+from hipguide.emulator.table import Function, decodes, define, saturating
 
 
 def _element(site: Site, operand: str, type_: str, high: int, negate: int) -> Reader:
@@ -47,14 +41,22 @@ def _element(site: Site, operand: str, type_: str, high: int, negate: int) -> Re
     return lambda _: value
 
 
+def _clamped(site: Site, type_: str, function: Function) -> Function:
+    if TYPES[type_].kind != "f":
+        return saturating(function, type_)
+    finish = float_output(site)
+    return lambda *sources: finish(function(*sources))
+
+
 def _packed(names: str, type_: str, function: Function) -> None:
     dtype = TYPES[type_]
 
     @decodes(names)
     def _decode(site: Site) -> Step:
         target, *operands = site.operands
+        compute = _clamped(site, type_, function) if site.flag("clamp") else function
 
-        def side(select: str, default: int, negate: str) -> Callable[[Waves], Array]:
+        def side(select: str, default: int, negate: str) -> Reader:
             highs, negated = site.numbers(select, [default] * 3), site.numbers(negate, [0] * 3)
             if dtype.kind != "f" and any(negated):
                 raise site.refuse("the negation of packed integers")
@@ -64,12 +66,6 @@ def _packed(names: str, type_: str, function: Function) -> None:
             ]
             return lambda waves: compute(*[read(waves) for read in readers])
 
-        def clamped(*sources: Array) -> Array:
-            if dtype.kind == "f":
-                return float_output(site)(function(*sources))
-            return saturate(function(*(each.astype(I64) for each in sources)), dtype)
-
-        compute: Function = clamped if site.flag("clamp") else function
         low, high = side("op_sel", 0, "neg_lo"), side("op_sel_hi", 1, "neg_hi")
         write = site.write_words(target)
         site.lanewise = True
@@ -110,7 +106,7 @@ define(
 @decodes("v_pk_mov_b32")
 def _move_pair(site: Site) -> Step:
     target, *operands = site.operands
-    site.flag("op_sel_hi")  # printed, but of no effect
+    site.ignore("op_sel_hi")
     low, high = (
         _element(site, operand, "b32", select, 0)
         for operand, select in zip(operands, site.numbers("op_sel", [0, 0]), strict=True)

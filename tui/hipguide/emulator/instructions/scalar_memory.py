@@ -19,8 +19,7 @@ ITEMS = {  # the type of an item, and how many
 
 @decodes(" ".join(f"s_load_{suffix}" for suffix in ITEMS))
 def _load(site: Site) -> Step:
-    for policy in CACHE_POLICIES:
-        site.flag(policy)
+    site.ignore(*CACHE_POLICIES)
     target, pointer, index = site.operands
     item, count = ITEMS[site.name.removeprefix("s_load_")]
     size = np.dtype(item).itemsize

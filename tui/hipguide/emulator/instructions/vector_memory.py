@@ -53,8 +53,7 @@ STORES = _by_name(
 
 def address(site: Site, operands: Sequence[str]) -> Address:
     """Where an instruction of any segment points, given its operands other than the data."""
-    for policy in CACHE_POLICIES:
-        site.flag(policy)
+    site.ignore(*CACHE_POLICIES)
     segment, offset = site.name.partition("_")[0], site.number("offset")
     if segment == "buffer":
         return _buffer_address(site, operands, offset)

@@ -12,10 +12,6 @@ from hipguide.hardware.layouts.rules import RULES, Places, bits_per_k
 SPARSE_GROUP = 4  # columns of a sparse A, of which two are stored
 
 
-class UnconfirmedLayoutError(UsageError):
-    pass
-
-
 class Cell(NamedTuple):
     lane: int
     register: int  # 32 bits each, from the operand's first
@@ -44,7 +40,7 @@ class Layout:
 def layout_of(op: MatrixInstruction, matrix: str) -> Layout:
     """The layout of A, B, D (which C shares) or index, with no modifiers."""
     if op.rule is None:
-        raise UnconfirmedLayoutError(
+        raise UsageError(
             f"No layout for {op.name} on {op.generation}: none has been confirmed against a "
             "public source, and hipguide shows no guess."
         )
