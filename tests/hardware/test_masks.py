@@ -52,6 +52,11 @@ def test_two_masks_together_name_the_one_responsible():
     assert "Set only one" in advice
 
 
+def test_one_mask_is_not_blamed_on_another_where_the_job_lacks_the_first_gpu():
+    (note,) = apply_amd_masks(GPUS[1:2], {"HIP_VISIBLE_DEVICES": "1"}).notes
+    assert note.startswith("HIP_VISIBLE_DEVICES=1 hides every AMD GPU")
+
+
 def test_empty_is_told_apart_from_unset():
     assert "set, and empty" in masked(HIP="").notes[0]
     assert masked().notes == ()

@@ -12,7 +12,8 @@ def apply_amd_masks(gpus: Sequence[Gpu], environ: Mapping[str, str]) -> Machine:
     lower = apply_mask(gpus, "ROCR_VISIBLE_DEVICES", environ)
     upper = apply_mask(lower.gpus, hip_mask, environ)
     notes = [*lower.notes, *upper.notes]
-    if lower.gpus and not upper.gpus and lower.gpus != tuple(gpus):
+    renumbered = [gpu.node for gpu in lower.gpus] != [gpu.node for gpu in gpus]
+    if renumbered and lower.gpus and not upper.gpus:
         notes.append(
             f"{hip_mask} counts from 0 among the GPUs that ROCR_VISIBLE_DEVICES leaves. "
             "Set only one of the two."
