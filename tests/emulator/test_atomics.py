@@ -52,10 +52,11 @@ def check(machine, type_, space, index):
     rng, dtype = np.random.default_rng(3), TYPES[type_]
     values = rng.integers(0 if type_ == "unsigned" else -9, 10, THREADS).astype(dtype)
     where = rng.integers(0, CELLS, THREADS, dtype=np.int32) * (index != "0")
-    cells, found = np.full((len(operations), CELLS), 5, dtype), np.zeros((size, THREADS), dtype)
+    cells = np.full((len(operations), CELLS), 5, dtype)
+    found = np.zeros((len(operations), THREADS), dtype)
     source = kernel(f"{type_}* global, {type_}* found, {type_}* values, int* where", body)
     launch(source, 1, THREADS, cells, found, values, where, machine=machine)
-    for (call, combine), finals, olds in zip(operations.items(), cells, found, strict=False):
+    for (call, combine), finals, olds in zip(operations.items(), cells, found, strict=True):
         for cell, final in enumerate(finals):
             # Each value that the cell took was seen by the next lane, or is still there.
             lanes = where == cell

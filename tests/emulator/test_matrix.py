@@ -15,20 +15,18 @@ from hipguide.hardware.targets import find_target
 from tests.emulator.builtin_calls import WORDS, run_calls, slow
 
 WAVES = 2
-TYPES = {
-    "f64": np.float64,
-    "f32": np.float32,
-    "xf32": np.float32,
-    "f16": np.float16,
-    "bf16": ml_dtypes.bfloat16,
-    "fp8": ml_dtypes.float8_e4m3fn,
-    "bf8": ml_dtypes.float8_e5m2,
-    "fp6": ml_dtypes.float6_e2m3fn,
-    "bf6": ml_dtypes.float6_e3m2fn,
-    "fp4": ml_dtypes.float4_e2m1fn,
-}
-FNUZ = {"fp8": ml_dtypes.float8_e4m3fnuz, "bf8": ml_dtypes.float8_e5m2fnuz}
+WIDE_FLOATS = {"f64": "f8", "f32": "f4", "xf32": "f4", "f16": "f2", "bf16": ml_dtypes.bfloat16}
+# Bits of exponent and of mantissa, as the ISA guides give them.
+NARROW_FLOATS = {"fp8": (4, 3), "bf8": (5, 2), "fp6": (2, 3), "bf6": (3, 2), "fp4": (2, 1)}
 KEPT = np.array([(0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3)])
+
+
+def narrow_codes(values, name, generation):
+    """For 0, 1, 2 and their negatives. CDNA3's bias is one more than the usual."""
+    exponent_bits, mantissa_bits = NARROW_FLOATS[name]
+    bias = 2 ** (exponent_bits - 1) - (generation != "CDNA3")
+    exponents = np.array([0, bias, bias + 1])[abs(values).astype(int)]
+    return ((values < 0) << exponent_bits | exponents) << mantissa_bits
 
 
 def own_cells(op, matrix):
@@ -55,15 +53,17 @@ class Product:
             self.a *= present.reshape(self.a.shape)
 
     def random(self, name, shape, signed):
-        if name in TYPES:
+        if name in WIDE_FLOATS | NARROW_FLOATS:
             return self.rng.choice([-2, -1, 0, 1, 2], shape).astype(np.float64)
         count = 1 << type_bits(name)
         return (self.rng.integers(0, count, shape) - signed * count // 2).astype(np.float64)
 
     def codes(self, values, name):
-        if name not in TYPES:
+        if name in NARROW_FLOATS:
+            return narrow_codes(values, name, self.op.generation)
+        if name not in WIDE_FLOATS:
             return values.astype(np.int64) % (1 << type_bits(name))
-        dtype = np.dtype((TYPES | FNUZ if self.op.generation == "CDNA3" else TYPES)[name])
+        dtype = np.dtype(WIDE_FLOATS[name])
         return values.astype(dtype).view(f"u{dtype.itemsize}")
 
     def pack(self, matrix, codes, shift=0):

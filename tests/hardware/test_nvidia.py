@@ -36,7 +36,7 @@ def test_each_missing_piece_is_named(look, monkeypatch):
     cuda = install_cuda(monkeypatch, version=12080)
     assert "too new for a driver of CUDA 12" in look().gpus[0].problem
     cuda.nvrtc.nvrtcVersion = not_loadable
-    assert "NVRTC" in look().gpus[0].problem
+    assert "NVRTC, which compiles kernels for it, does not load" in look().gpus[0].problem
     cuda.driver.cuInit = lambda _: (Status.CUDA_ERROR_UNKNOWN,)
     assert "CUDA_ERROR_UNKNOWN" in look().gpus[0].problem
     cuda.driver.cuInit = not_loadable
