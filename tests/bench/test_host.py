@@ -104,3 +104,7 @@ def test_the_source_hash_follows_code_and_launches_but_not_comments():
     assert edited(STEP, "Fold the", "Add the").source_hash == STEP.source_hash
     assert edited(STEP, "= 256", "= 128").source_hash != STEP.source_hash
     assert edited(STEP, "n > BLOCK", "n >= BLOCK").source_hash != STEP.source_hash
+    assert edited(STEP, "n > BLOCK:", "n > BLOCK:  # folds").source_hash == STEP.source_hash
+    assert edited(STEP, "    input, n =", "input, n =").source_hash != STEP.source_hash
+    half, third = (edited(STEP, "n > BLOCK:", f"n > BLOCK // {part}:") for part in (2, 3))
+    assert half.source_hash != third.source_hash

@@ -13,10 +13,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from types import CodeType
 
+from hipguide.bench.steps import HOST_BLOCK
 from hipguide.compiler.source import Source
 from hipguide.errors import CompileError, KernelError
 
-BLOCK = re.compile(r"^[ \t]*/\* *@host[ \t]*\n(.*?)^[ \t]*\*/", re.MULTILINE | re.DOTALL)
 LAUNCH = re.compile(r"([A-Za-z_][\w:]*(?:<[^<>\n]*>)?)[ \t]*<<<(.*?)>>>", re.DOTALL)
 
 ALLOWED = (
@@ -48,13 +48,13 @@ class HostBlock:
 
 def with_launched_kernels(source: Source) -> Source:
     """A template compiles to nothing until its instances are named, which a host block does."""
-    if BLOCK.search(source.text) is None:
+    if HOST_BLOCK.search(source.text) is None:
         return source
     return replace(source, kernels=parse_host_block(source).kernels)
 
 
 def parse_host_block(source: Source) -> HostBlock:
-    block = BLOCK.search(source.text)
+    block = HOST_BLOCK.search(source.text)
     if block is None:
         raise CompileError(f"{source.name}: error: no /* @host ... */ block says how to launch it")
     line = source.text.count("\n", 0, block.start()) + 1

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -17,6 +18,7 @@ from hipguide.storage import KERNELS
 PATTERNS = ("reduction", "histogram", "gemm")  # listed first, in this order
 STEP_FILES = "[0-9][0-9]_*.hip"
 TAG = re.compile(r"^// @(\w+) +(.+?) *$", re.MULTILINE)
+HOST_BLOCK = re.compile(r"^[ \t]*/\* *@host[ \t]*\n(.*?)^[ \t]*\*/", re.MULTILINE | re.DOTALL)
 MNEMONIC = re.compile(r"^[\t {]+(?:@!?%?\w+ +)?([a-z][\w.:]*)", re.MULTILINE)  # in PTX too
 
 
@@ -78,7 +80,11 @@ class Step:
     def source_hash(self) -> str:
         """Of what decides the result, so that rewording a comment outdates no run."""
         text = "\n".join([self.text, *self.unit.includes.values()])
-        return hashlib.sha256(" ".join(re.sub(r"//.*", "", text).split()).encode()).hexdigest()[:16]
+        code = re.sub(r"//.*", "", HOST_BLOCK.sub("", text)).split()
+        # In a host block, `//` divides and indentation counts.
+        host = textwrap.dedent(re.sub(r"#.*", "", "".join(HOST_BLOCK.findall(text))))
+        launches = filter(None, map(str.rstrip, host.splitlines()))
+        return hashlib.sha256("\n".join([*code, *launches]).encode()).hexdigest()[:16]
 
     def source(self, defines: Mapping[str, str] | None = None) -> Source:
         return with_defines(self.unit, defines or {})
