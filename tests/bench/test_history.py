@@ -37,7 +37,7 @@ def test_a_damaged_file_is_passed_over(damage):
     history.save(good := timed_run())
     path = history.save(timed_run(started="2027"))
     path.write_bytes(damage)
-    assert history.latest("reduction") == good
+    assert next(history.own_runs("reduction")) == good
     found = history.listing()
     assert [each.runs[0].started for each in found.stored] == [good.started]
     assert [path.name in message for message in found.damaged] == [True]

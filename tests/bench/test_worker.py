@@ -76,7 +76,7 @@ def test_a_hang_times_out():
 def test_cancelling_keeps_and_saves_the_finished_steps():
     runner = run(GOOD, STUCK, GOOD, when_stuck=Runner.cancel)
     assert [step.status for step in runner.run.steps] == ["passed"]
-    assert history.latest("histogram") == runner.run
+    assert next(history.own_runs("histogram")) == runner.run
 
 
 def test_a_full_or_read_only_disk_costs_only_the_saving(tmp_path, monkeypatch):

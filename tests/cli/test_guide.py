@@ -87,3 +87,8 @@ def test_a_real_page_in_the_c_locale_is_plain_ascii_and_needs_no_textual_or_nump
     assert "\x1b" not in out
     assert "markdown_it" in imported
     assert not imported & {"textual", "numpy"}
+
+
+@pytest.mark.parametrize("name", ["scale", "SCALE", "scale/plain"])
+def test_a_ladder_leads_to_the_page_that_teaches_it(guide, name):
+    assert json.loads(guide(name, "--json")[1])["id"] == "start/scaling"

@@ -94,7 +94,7 @@ def test_once_runs_here_and_saves_nothing(capsys, monkeypatch):
     status, out, _ = call(capsys, *QUICK, "--step", "global-atomics", "--once", "--json")
     assert status == 0
     assert json.loads(out)["runs"][0]["steps"][0]["counters"]["global_atomics"] == 1000
-    assert history.latest("histogram") is None
+    assert not list(history.own_runs("histogram"))
 
 
 def test_the_list(capsys):

@@ -70,7 +70,7 @@ def test_a_crash_costs_one_step_and_no_new_job_and_cancelling_saves_the_rest(tmp
     assert [step.status for step in finished.steps] == ["fault", "passed"]
     assert "killed by SIGKILL" in finished.steps[0].message
     assert (tmp_path / "jobs").read_text() == "job\n"
-    assert history.latest("histogram") == finished
+    assert next(history.own_runs("histogram")) == finished
 
 
 def test_a_hang_costs_one_step():
@@ -139,7 +139,7 @@ def test_a_broken_stream_keeps_the_finished_steps(cli, tmp_path, ending, message
     steps = json.loads(out)["runs"][0]["steps"]
     assert (status, [step["status"] for step in steps]) == (3, ["passed"])
     assert message.format(socket.gethostname()) in err
-    assert len(history.latest("histogram").steps) == 1
+    assert len(next(history.own_runs("histogram")).steps) == 1
 
 
 @pytest.mark.verify
@@ -152,7 +152,7 @@ def test_a_silent_connection_is_not_blamed_on_the_step(tmp_path, monkeypatch):
     launcher = script(tmp_path, '"$@" | cat -u')
     with pytest.raises(UnavailableError, match=r"no sign of life for 0\.5 s"):
         run(launcher, STUCK, when_stuck=freeze, timeout=0.3)
-    assert history.latest("histogram") is None
+    assert not list(history.own_runs("histogram"))
 
 
 @pytest.mark.verify

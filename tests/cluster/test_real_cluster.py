@@ -129,7 +129,7 @@ def expire_job(_):
 def test_the_finished_steps_outlast_the_job(launcher, mishap, message):
     with pytest.raises(UnavailableError, match=message):
         run(launcher, GOOD, STUCK, when_stuck=mishap, timeout=120)
-    assert [step.status for step in history.latest("histogram").steps] == ["passed"]
+    assert [step.status for step in next(history.own_runs("histogram")).steps] == ["passed"]
 
 
 def test_a_job_waits_its_turn_and_those_given_up_leave_the_queue():

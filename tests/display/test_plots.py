@@ -38,6 +38,15 @@ def test_the_roofline_places_steps_by_the_logarithm_of_their_rate():
     assert max(map(len, lines)) <= 76
 
 
+@pytest.mark.parametrize("height", range(10, 33))
+def test_a_step_at_the_roof_is_not_drawn_above_it(height):
+    run = timed_run(bytes_moved=2**30, times=(1.2, 0.336), ceilings=Ceilings(3200, 60, "FP32"))
+    lines = [line.plain for line in plots.roofline(run, 75, height)]
+    row = row_of(lines, "strided")
+    column = lines[row].index("●")
+    assert not [line for line in lines[row + 1 :] if "·" in line[column + 2 :]]
+
+
 def test_a_sweep_has_a_legend_and_marks_the_cache():
     runs = [
         timed_run(size=(n,), bytes_moved=4 * n, times=(0.01 + n / 2e8, 0.01 + n / 8e8))
@@ -47,6 +56,10 @@ def test_a_sweep_has_a_legend_and_marks_the_cache():
     assert "1 interleaved  2 strided" in text
     assert "256 MiB cache" in text
     assert "1 GiB" in text
+    headings, slow, fast = (line.split() for line in text.splitlines()[-3:])
+    assert headings[-2:] == ["1", "GiB"]
+    # 2^30 bytes in 1.352 ms, and in 0.3455 ms.
+    assert (slow[0], slow[-1], fast[0], fast[-1]) == ("interleaved", "794", "strided", "3,107")
 
 
 def test_a_sweep_steps_down_to_a_size_that_launch_cost_bounds():

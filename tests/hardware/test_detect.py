@@ -336,4 +336,5 @@ def test_the_most_capable_gpu(tmp_path, monkeypatch):
     assert most_capable([apu, small]) is small
     assert most_capable([replace(large, problem="No permission."), apu]) is apu
     assert most_capable([replace(large, vendor="nvidia"), small]) is small
+    assert most_capable([replace(large, vendor="nvidia"), apu]) is apu
     assert most_capable([]) is None

@@ -105,6 +105,7 @@ def in_this_process(status):
         display(app, screen, renderable)
         if renderable and screen is app.screen and not app._batch_count:
             kind = "dialog" if screen.is_modal else "pane"
-            Path("frame").write_text(f"{kind} {screen.size.width}x{screen.size.height}")
+            width, height = screen.outer_size  # `size` changes before the screen is laid out
+            Path("frame").write_text(f"{kind} {width}x{height}")
 
     monkeypatch.setattr(HipguideApp, "_display", noting)

@@ -62,7 +62,7 @@ def test_a_session_on_a_bad_link():
 
         terminal.send(b"\xff\xfe/")  # tmux sends such bytes on reattaching
         terminal.expect("esc close")
-        assert any(terminal.read(1.5) == b"" for _ in range(30)), "it writes while idle"
+        terminal.until(lambda: terminal.read(1.5) == b"")  # it falls silent, cursor and all
         terminal.send(b"\x1b")
         terminal.expect(first_words(0))
         terminal.send(b"n")
@@ -102,6 +102,14 @@ def test_sigterm_restores_the_terminal_and_keeps_the_place():
         assert not any(re.fullmatch(rb"[349][0-8]", code) for code in colour_codes(terminal.output))
 
 
+def test_a_resize_that_ends_where_it_began_redraws_the_screen():
+    with Terminal(prelude=NO_DETECTION) as terminal:
+        terminal.expect("q quit")
+        terminal.settle()
+        terminal.process.send_signal(signal.SIGWINCH)
+        assert TITLE.encode() in terminal.expect("q quit")
+
+
 def test_a_closed_terminal_ends_the_app_even_under_nohup():
     nohup = "import signal; signal.signal(signal.SIGHUP, signal.SIG_IGN)"
     with Terminal(prelude=f"{nohup}; {NO_DETECTION}") as terminal:
@@ -118,10 +126,11 @@ def draws(terminal, frame):
 def tour(terminal, *, dialogs=1, resizing=False):
     """A run, then every pane and the first `dialogs` of its dialogs, and then out."""
 
-    def shrink_and_grow(kind):
+    def shrink_and_grow(kind, last_words):
         draws(terminal, kind)
         for columns, rows in [(40, 10), (80, 24)] if resizing else []:
             terminal.resize(columns, rows)
+            terminal.expect(last_words)
             draws(terminal, f"{kind} {columns}x{rows}")
 
     terminal.expect("gfx942")
@@ -130,10 +139,10 @@ def tour(terminal, *, dialogs=1, resizing=False):
     terminal.until(lambda: history.listing().stored)
     for number, word, keys in TOUR:
         terminal.press(number.encode(), word)
-        shrink_and_grow("pane")
+        shrink_and_grow("pane", "q quit")
         for key in keys[:dialogs]:
             terminal.press(key.encode(), " esc c")
-            shrink_and_grow("dialog")
+            shrink_and_grow("dialog", " esc c")
             terminal.send(ESCAPE)
             draws(terminal, "pane")
     terminal.send(b"q")
@@ -282,10 +291,12 @@ def test_damaged_files_cost_warnings(monkeypatch, tmp_path):
     for path in [*compiled, history.save(timed_run()), tuning, state_file()]:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(b'{"format": 1, \xff\0')
-    with Terminal() as terminal:
+    with Terminal(size=(120, 40)) as terminal:
         # Of "so the guide starts from its first page". A long path wraps anywhere in the rest.
         terminal.until(lambda: b"starts" in terminal.output)
         run_one_step_and_visit_the_history(terminal, "Cannot read the run")
+        terminal.until(lambda: b"The cache entry" in terminal.output)
+        terminal.until(lambda: b"Cannot read the tuning" in terminal.output)
         terminal.send(b"q")
         assert terminal.wait() == 0
 

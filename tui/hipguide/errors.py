@@ -1,10 +1,12 @@
 """The errors that reach a user. Each message names the cause and, where there is one, the fix."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import cache
 
 LOGGER = "hipguide"
+MOST_CHOICES_NAMED = 12
 
 
 class HipguideError(Exception):
@@ -43,16 +45,35 @@ def warn_once(message: str) -> None:
     logging.getLogger(LOGGER).warning(message.encode(errors="backslashreplace").decode())
 
 
+@contextmanager
+def warnings_to(show: Callable[[str], object]) -> Iterator[None]:
+    """Meanwhile `show` gets those warnings, on the thread that gives them."""
+    import logging
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            show(record.getMessage())
+
+    logger, handler = logging.getLogger(LOGGER), Handler()
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+
+
 def unknown(kind: str, name: str, choices: Iterable[str]) -> UsageError:
     """The error for a name that is not among `choices`, offering the nearest ones."""
     choices = list(choices)
-    if near := get_close_matches(name, choices, n=3, cutoff=0.6):
-        return UsageError(f"There is no {kind} {name!r}. Did you mean {either(near)}?")
-    if len(choices) > 12:
-        near = get_close_matches(name, choices, n=5, cutoff=0)
-        return UsageError(f"There is no {kind} {name!r}. The nearest are {', '.join(near)}.")
-    hint = f" Choose {either(choices)}." if choices else ""
-    return UsageError(f"There is no {kind} {name!r}.{hint}")
+    near = get_close_matches(name, choices, n=3, cutoff=0.6)
+    near = near or [choice for choice in choices if name and name.lower() in choice.lower()][:3]
+    if near:
+        hint = f"Did you mean {either(near)}?"
+    elif len(choices) > MOST_CHOICES_NAMED:
+        hint = f"There are {len(choices)}, such as {either(choices[:3])}."
+    else:
+        hint = f"Choose {either(choices)}." if choices else "There are none."
+    return UsageError(f"There is no {kind} {name!r}. {hint}")
 
 
 def either(words: list[str]) -> str:

@@ -206,6 +206,13 @@ def test_a_save_is_reported_once_and_a_missing_file_never(tmp_path):
     assert saves.is_new(path)
 
 
+async def test_before_any_run_a_gpu_sees_the_recorded_figures_under_their_gpus_name():
+    async with open_app(apps.CDNA) as pilot:
+        await press(pilot, "3")
+        assert "1.100 ms" in screen_text(pilot.app)
+        assert f"Recorded: 2^28 on {TEST_GPU.name}" in screen_text(pilot.app)
+
+
 async def test_a_refusal_is_shown_and_the_app_stays_up(script):
     script.outcome = UnavailableError("The GPU [red]left.")
     async with open_app(GPU) as pilot:
@@ -277,8 +284,11 @@ async def test_tuning_reports_and_then_runs_the_step_as_tuned(script, monkeypatc
             yield Progress(timed_run(steps=tuple(results)))
 
     monkeypatch.setattr("hipguide.bench.tune.Runner", Tuning)
+    script.warning = "Compiled code is not kept."  # which must not cost the report
     async with open_app(GPU) as pilot:
         await press(pilot, "3", "t")
         await shows(pilot, "for later runs on this GPU: BLOCK=1024")
         await until(pilot, lambda: script.requests)
+        await press(pilot, "escape")
+        assert screen_text(pilot.app).count(script.warning) == 1
     assert [each.parameters for each in script.requests[0].tunings] == [{"BLOCK": 1024}]

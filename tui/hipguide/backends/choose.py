@@ -32,8 +32,7 @@ def select_gpu(where: Where, machine: Machine) -> Gpu | None:
     if where.arch is not None:
         target = _target_name(where.arch, machine)
         gpus = [gpu for gpu in gpus if gpu.target == target]
-    usable_amd = [gpu for gpu in gpus if gpu.usable and gpu.vendor == "amd"]
-    return most_capable(usable_amd or gpus)
+    return most_capable(gpus)
 
 
 def choose(where: Where, machine: Machine) -> Place:

@@ -108,10 +108,6 @@ def own_runs(ladder: str) -> Iterator[Run]:
                 yield from read(path)
 
 
-def latest(ladder: str) -> Run | None:
-    return next(own_runs(ladder), None)
-
-
 def recorded(ladder: str) -> list[Run]:
     """The runs that ship with hipguide: a GPU's first, then the emulator's."""
     runs = [run for path in sorted(RECORDED.glob(f"*/{ladder}.json")) for run in read(path)]

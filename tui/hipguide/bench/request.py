@@ -1,6 +1,5 @@
 """From what the user typed to a request, refusing at once whatever is wrong."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -10,8 +9,8 @@ from hipguide.bench.ladder import load_ladder
 from hipguide.bench.messages import Reference, RunRequest
 from hipguide.bench.own import own_step
 from hipguide.bench.sizes import check_limit, parse_size
-from hipguide.bench.steps import Step, ladder_names, pick_step, steps_in, steps_of
-from hipguide.compiler.files import read_text
+from hipguide.bench.steps import ladder_names, pick_step, steps_in, steps_of
+from hipguide.compiler.files import mentions, read_text
 from hipguide.errors import UsageError, unknown
 
 
@@ -52,7 +51,7 @@ def make_request(
     variant = variants[variant.strip().lower()] if variant else next(iter(ladder.variants), None)
 
     for define in defines or {}:
-        if not any(_mentions(step, define) for step in chosen):
+        if not any(mentions(step.unit, define) for step in chosen):
             tunables = dict.fromkeys(each for step in chosen for each in step.tunables)
             raise unknown(f"{name} parameter", define, tunables)
     return RunRequest(
@@ -76,8 +75,3 @@ def _is_path(name: str) -> bool:
     if first in ("", ".", "..") and not Path(name).is_dir():
         raise UsageError(f"{name} is not a folder. For one file, use --kernel.")
     return Path(name).is_dir()
-
-
-def _mentions(step: Step, name: str) -> bool:
-    texts = (step.text, *step.unit.includes.values())
-    return any(re.search(rf"\b{re.escape(name)}\b", text) for text in texts)

@@ -82,7 +82,7 @@ class Run:
 
     @property
     def rate_unit(self) -> str:
-        return "GB/s" if self.flops is None else f"T{self.operation}/s"
+        return rate_unit(self.flops, self.operation)
 
     def rate(self, step: StepResult) -> float | None:
         if step.median_ms is None:
@@ -111,6 +111,10 @@ class Run:
 class Document:
     format: int
     runs: tuple[Run, ...]
+
+
+def rate_unit(flops: object, operation: str) -> str:
+    return "GB/s" if flops is None else f"T{operation}/s"
 
 
 def speedup(step: StepResult, over: StepResult | None) -> float | None:

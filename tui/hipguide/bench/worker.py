@@ -1,6 +1,5 @@
 """The worker process, where compilers and GPU runtimes are free to crash and hang."""
 
-import logging
 import os
 import signal
 import sys
@@ -29,7 +28,7 @@ from hipguide.bench.messages import (
 from hipguide.compiler import clang, hiprtc, nvrtc
 from hipguide.compiler.cache import compile_cached
 from hipguide.compiler.source import Compiler
-from hipguide.errors import LOGGER, CompileError, HipguideError, UnavailableError
+from hipguide.errors import CompileError, HipguideError, UnavailableError, warnings_to
 from hipguide.hardware.detect import detect
 from hipguide.hardware.targets import DEFAULT_TARGET, find_target, targets
 
@@ -43,15 +42,11 @@ def main() -> None:
         events.write(msgspec.json.encode(event) + b"\n")
         events.flush()
 
-    class Forwarder(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            send(Warned(record.getMessage()))
-
-    logging.getLogger(LOGGER).addHandler(Forwarder())
     request = msgspec.json.decode(sys.stdin.buffer.readline(), type=Request)
     threading.Thread(target=_end_with_client, daemon=True).start()
     try:
-        _serve(request, send)
+        with warnings_to(lambda message: send(Warned(message))):
+            _serve(request, send)
     except HipguideError as error:
         send(Refused(type(error).__name__, str(error)))
 

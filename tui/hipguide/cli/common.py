@@ -14,7 +14,7 @@ import click
 from hipguide.backends.place import BACKENDS, Where
 from hipguide.cli import complete
 from hipguide.display.text import plain
-from hipguide.errors import LOGGER, HipguideError, UsageError
+from hipguide.errors import HipguideError, UsageError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -44,23 +44,6 @@ def warn(message: str) -> None:
 def warn_each(lines: str | None) -> None:
     for line in (lines or "").splitlines():
         warn(line)
-
-
-@contextmanager
-def logged_warnings() -> Iterator[None]:
-    """What the compiler and the runner log goes out as every other warning does."""
-    import logging
-
-    class Handler(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            warn(record.getMessage())
-
-    logger, handler = logging.getLogger(LOGGER), Handler()
-    logger.addHandler(handler)
-    try:
-        yield
-    finally:
-        logger.removeHandler(handler)
 
 
 def detect() -> "Survey | None":

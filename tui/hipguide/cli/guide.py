@@ -11,6 +11,7 @@ from hipguide.cli import complete
 from hipguide.cli.common import console, detect, json_option, print_json, warn
 from hipguide.errors import UsageError
 from hipguide.guide.audience import Audience, audience_of
+from hipguide.guide.backlinks import page_showing
 from hipguide.guide.contents import Page, find_page, pages, short_name
 from hipguide.guide.directives import depends_on_gpu, expand
 from hipguide.guide.render import WIDEST_PAGE, render
@@ -24,7 +25,7 @@ from hipguide.guide.search import Hit, Index
 def command(name: str | None, query: str | None, as_json: bool) -> None:
     """Print the guide's contents, a page, or the hits of a search.
 
-    PAGE is a name or a title from the contents, such as reduction.
+    PAGE is a name or a title from the contents, such as reduction, or a ladder's name.
     """
     width = min(console().width, WIDEST_PAGE)
     if name is not None and query is not None:
@@ -58,6 +59,8 @@ def _find(name: str) -> Page:
     try:
         return find_page(name)
     except UsageError as error:
+        if link := page_showing(name.lower()):  # a ladder's name, or a step's
+            return find_page(link.partition("#")[0])
         raise UsageError(
             f"{error}\nOr search: hipguide guide --search {shlex.quote(name)}"
         ) from None

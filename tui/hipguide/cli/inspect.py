@@ -1,6 +1,5 @@
 """`hipguide inspect`"""
 
-import re
 from dataclasses import asdict
 from pathlib import Path
 
@@ -15,16 +14,15 @@ from hipguide.cli.common import (
     console,
     define_option,
     json_option,
-    logged_warnings,
     print_json,
     warn,
 )
-from hipguide.compiler.files import read_source, with_defines
+from hipguide.compiler.files import mentions, read_source, with_defines
 from hipguide.compiler.resources import kernel_resources
 from hipguide.compiler.source import Source
 from hipguide.display.assembly import assembly_lines, heading, resources_view
 from hipguide.emulator.assembly import parse
-from hipguide.errors import UsageError, either
+from hipguide.errors import UsageError, either, warnings_to
 from hipguide.hardware.targets import DEFAULT_TARGET, find_target
 
 
@@ -42,11 +40,10 @@ def command(
     It compiles a file of yours, or a step such as gemm/naive, and needs no GPU.
     """
     source = _source(subject)
-    words = set(re.findall(r"\w+", "\n".join([source.text, *source.includes.values()])))
-    if unused := [name for name in defines if name not in words]:
+    if unused := [name for name in defines if not mentions(source, name)]:
         warn(f"{subject} does not mention {either(unused)}, so check the name after -D.")
     source = with_defines(source, defines)
-    with logged_warnings():
+    with warnings_to(warn):
         assembled = client.assemble(source, None if arch is None else find_target(arch).name)
     module = parse(assembled.text, source.name)
     kernels = kernel_resources(module)
@@ -72,7 +69,7 @@ def command(
     if with_assembly:
         lines = assembly_lines(module, source.text)
         out.print()
-        out.print(Text("\n").join(line.text for line in lines), soft_wrap=True)
+        out.print(Text("\n").join(lines), soft_wrap=True)
 
 
 def _source(subject: str) -> Source:

@@ -21,7 +21,6 @@ from hipguide.cli.common import (
     console,
     define_option,
     json_option,
-    logged_warnings,
     print_json,
     progress_bar,
     variant_option,
@@ -32,7 +31,7 @@ from hipguide.cli.common import (
 from hipguide.display.export import as_csv
 from hipguide.display.report import run_report, sweep_report
 from hipguide.display.text import plain
-from hipguide.errors import HipguideError, UsageError
+from hipguide.errors import HipguideError, UsageError, warnings_to
 
 CHART_WIDTH = 100
 
@@ -212,5 +211,5 @@ def _run_once(requests: list[RunRequest], own: int) -> Run:
 
     from hipguide.bench.session import run_once
 
-    with logged_warnings():
+    with warnings_to(warn):
         return run_once(msgspec.structs.replace(request, steps=steps))

@@ -22,9 +22,12 @@ UNFIT_FOR_NAME = re.compile(r'^[-@]|["\\\n\ud800-\udfff]')
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig", errors="replace")
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+    if "\0" in text:
+        raise UsageError(f"{path} is binary, or UTF-16. Save it as UTF-8 text.")
+    return text
 
 
 def read_source(path: Path, defines: Mapping[str, str] | None = None) -> Source:
@@ -52,6 +55,11 @@ def gather_source(text: str, path: Path) -> Source:
 
     name = UNFIT_FOR_NAME.sub("_", path.name)
     return Source(gather(text, path), name, includes=includes)
+
+
+def mentions(source: Source, name: str) -> bool:
+    texts = (source.text, *source.includes.values())
+    return any(re.search(rf"\b{re.escape(name)}\b", text) for text in texts)
 
 
 def with_defines(source: Source, defines: Mapping[str, str]) -> Source:

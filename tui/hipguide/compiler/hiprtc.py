@@ -38,8 +38,9 @@ def version() -> str:
         hiprtc.hiprtcVersion()
         _, number = hip.hipRuntimeGetVersion()
     except (ImportError, RuntimeError) as error:
+        cause = str(error).rpartition(": b'")[2].removesuffix("'")  # the loader's own words
         raise UnavailableError(
-            f"hiprtc cannot be loaded: {error}\nInstall ROCm, or set ROCM_PATH to where it is."
+            f"hiprtc cannot be loaded: {cause}\nInstall ROCm, or set ROCM_PATH to where it is."
         ) from error
     return f"{number // 10_000_000}.{number // 100_000 % 100}.{number % 100_000}"
 

@@ -1,8 +1,6 @@
 """A kernel's resources, and its assembly tied to the source lines that it came from."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 from rich.console import Group, RenderableType
 from rich.padding import Padding
@@ -17,13 +15,6 @@ from hipguide.emulator.assembly import Function, Module
 from hipguide.hardware.targets import find_target
 
 GUTTER = 5
-
-
-@dataclass(frozen=True)
-class AssemblyLine:
-    kind: Literal["function", "label", "source", "instruction", "blank"]
-    text: Text
-    source_line: int | None = None  # counted from 1
 
 
 def heading(name: str, target: str, compiler: str) -> Text:
@@ -70,18 +61,17 @@ def _rows(kernel: Resources) -> Iterator[tuple[str, Text]]:
         )
 
 
-def assembly_lines(module: Module, source_text: str) -> list[AssemblyLine]:
+def assembly_lines(module: Module, source_text: str) -> list[Text]:
     """Labels and instructions. A source line is quoted at its first instruction after a label."""
     source = highlight(source_text)
-    lines: list[AssemblyLine] = []
+    lines: list[Text] = []
     for function in module.functions.values():
-        lines.append(AssemblyLine("blank", Text()))
-        lines += _function_lines(function, source)
+        lines += [Text(), *_function_lines(function, source)]
     return lines[1:]
 
 
-def _function_lines(function: Function, source: Sequence[Text]) -> Iterator[AssemblyLine]:
-    yield AssemblyLine("function", Text(f"{plain(demangle(function.name))}:", "bold"))
+def _function_lines(function: Function, source: Sequence[Text]) -> Iterator[Text]:
+    yield Text(f"{plain(demangle(function.name))}:", "bold")
     labels: dict[int, list[str]] = {}
     for label, position in function.labels.items():
         labels.setdefault(position, []).append(label)
@@ -90,13 +80,12 @@ def _function_lines(function: Function, source: Sequence[Text]) -> Iterator[Asse
     for position, (instruction, text) in enumerate(zip(function.instructions, code, strict=False)):
         for label in labels.get(position, ()):
             quoted.clear()
-            yield AssemblyLine("label", Text(f"{plain(label)}:", "bold"))
+            yield Text(f"{plain(label)}:", "bold")
         line = instruction.line if 0 < instruction.line <= len(source) else None
         if line and line not in quoted:
             quoted.add(line)
-            yield AssemblyLine("source", _quotation(line, source[line - 1]), line)
-        numbered = Text.assemble((f"{line or '':>{GUTTER}}", "dim"), "     ", text)
-        yield AssemblyLine("instruction", numbered, line)
+            yield _quotation(line, source[line - 1])
+        yield Text.assemble((f"{line or '':>{GUTTER}}", "dim"), "     ", text)
 
 
 def _quotation(line: int, text: Text) -> Text:

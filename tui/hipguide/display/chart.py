@@ -32,8 +32,9 @@ def rates(run: Run) -> Series:
 
 
 def counts(run: Run, counter: str) -> Series:
-    values = {step.name: step.counters[counter] for step in run.steps if step.counters}
-    return Series(COUNTERS[counter].label, values)
+    scale, unit = (100, ", %") if counter == "lane_utilization" else (1, "")
+    values = {step.name: scale * step.counters[counter] for step in run.steps if step.counters}
+    return Series(COUNTERS[counter].label + unit, values)
 
 
 def bar_chart(

@@ -11,7 +11,8 @@ from hipguide.display.labels import machine, one_line, started
 from hipguide.display.results import format_time, short_name
 
 HEADINGS = ("Run", "Started, UTC", "Ladder", "Size", "On", "Node", "Result", "Last step")
-WIDEST_CELL = 28
+OPTIONAL = ("Node", "Last step", "Size")
+WIDEST_CELL, NARROWEST_STEP = 28, 10
 GAP = "  "
 
 
@@ -20,10 +21,15 @@ def listed(stored: Sequence[Stored], width: int) -> list[str]:
     rows = [HEADINGS, *(_cells(each, brief=False) for each in stored)]
     if _length(_widths(rows)) > width:
         rows = [HEADINGS, *(_cells(each, brief=True) for each in stored)]
-    widths = _widths(rows)
-    for heading in ("Last step", "Node", "Size"):
-        if _length(widths) > width:
-            del widths[HEADINGS.index(heading)]
+    wanted = _widths(rows)
+    widths = {index: cells for index, cells in wanted.items() if HEADINGS[index] not in OPTIONAL}
+    nodes = {run.host for each in stored for run in each.runs} - {""}
+    # What tells the runs apart comes first.
+    for heading in OPTIONAL if len(nodes) > 1 else (*OPTIONAL[1:], OPTIONAL[0]):
+        index, room = HEADINGS.index(heading), width - _length(widths) - len(GAP)
+        if room >= (NARROWEST_STEP if heading == "Last step" else wanted[index]):
+            widths[index] = min(wanted[index], room)
+    widths = dict(sorted(widths.items()))
     return [GAP.join(_fit(row[i], cells) for i, cells in widths.items()).rstrip() for row in rows]
 
 
@@ -39,7 +45,7 @@ def _cells(stored: Stored, *, brief: bool) -> tuple[str, ...]:
         one_line(model) if brief else machine(run),
         one_line(run.host.partition(".")[0] if brief else run.host),
         _result(stored.runs),
-        _last_step(run),
+        _last_step(run, brief=brief),
     )
 
 
@@ -50,12 +56,13 @@ def _result(runs: Sequence[Run]) -> str:
     return f"{sum(step.status == 'passed' for step in steps)} passed"
 
 
-def _last_step(run: Run) -> str:
+def _last_step(run: Run, *, brief: bool) -> str:
     """It is usually the best, or the user's own."""
     if not run.steps:
         return ""
     step = run.steps[-1]
-    return one_line(f"{step.name} {format_time(step.median_ms) if step.median_ms else ''}")
+    time = format_time(step.median_ms) if step.median_ms and not brief else ""
+    return one_line(f"{step.name} {time}")
 
 
 def _widths(rows: Sequence[Sequence[str]]) -> dict[int, int]:

@@ -2,7 +2,7 @@
 
 import math
 import string
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import cycle
 from types import ModuleType
 
@@ -11,10 +11,11 @@ from rich.text import Text
 from hipguide.bench.results import Run, StepResult
 from hipguide.bench.sizes import format_bytes
 from hipguide.display.chart import FRAME_ROWS, drawn, new_figure, short_number
-from hipguide.display.results import format_rate
+from hipguide.display.results import format_counter, format_rate
 from hipguide.display.text import plain
 
 BYTES_AN_OPERATION = 4  # for a ladder that counts no FLOPs
+FIGURE_WIDTH = 10
 COLOURS = ("cyan", "green", "magenta", "blue", "orange", "red")
 MARKS = string.digits[1:] + string.ascii_lowercase
 
@@ -24,9 +25,10 @@ def roofline(run: Run, width: int, height: int) -> list[Text]:
     if run.ceilings is None:
         return []
     flops = run.flops or run.bytes_moved / BYTES_AN_OPERATION
-    results = [*run.steps, *([run.baseline.as_step()] if run.baseline else [])]
     rates = {
-        each.name: math.log10(flops / each.median_ms / 1e9) for each in results if each.median_ms
+        each.name: math.log10(flops / each.median_ms / 1e9)
+        for each in _plotted(run)
+        if each.median_ms
     }
     slope, roof = math.log10(run.ceilings.gb_per_s / 1e3), math.log10(run.ceilings.tflops)
     intensity, ridge = math.log10(flops / run.bytes_moved), roof - slope
@@ -34,7 +36,10 @@ def roofline(run: Run, width: int, height: int) -> list[Text]:
     bottom, top = min(roof - 1, *rates.values()) - 0.1, max(roof, *rates.values()) + 0.1
     left, right = min(intensity, bottom - slope) - 0.2, max(intensity, ridge) + 0.4
     plot = _log_figure(width, height, (left, right), (bottom, top))
-    plot.plot([bottom - slope, ridge, right], [bottom, roof, roof], marker="·", color="orange")
+    # Point by point: plotext's lines sag by a row, and a step at the roof would seem above it.
+    start = bottom - slope
+    xs = [start + (right - start) * index / width for index in range(width + 1)]
+    plot.scatter(xs, [min(x + slope, roof) for x in xs], marker="·", color="orange")
 
     # Steps that fall on one row share its label, which goes to the side that has room.
     row_height = (top - bottom) / (height - FRAME_ROWS - 1)
@@ -48,19 +53,24 @@ def roofline(run: Run, width: int, height: int) -> list[Text]:
         label, side = (f" {label} ●", "right") if to_the_left else (f"● {label} ", "left")
         plot.text(label, intensity, bottom + row * row_height, alignment=side, color="cyan")
 
-    counted = "" if run.flops else f", at one for every {BYTES_AN_OPERATION} bytes"
     limits = (
         f"Measured roof: {format_rate(run.ceilings.gb_per_s)} GB/s, "
         f"and {format_rate(run.ceilings.tflops)} TFLOP/s in {plain(run.ceilings.arithmetic)}."
     )
-    return [*drawn(plot, height, f"TFLOP/s by operations per byte{counted}"), Text(limits, "dim")]
+    notes = [limits]
+    if not run.flops:
+        notes.append(
+            f"The ladder counts only bytes. Here {BYTES_AN_OPERATION} stand for one operation."
+        )
+    title = "TFLOP/s by operations per byte"
+    return [*drawn(plot, height, title), *(Text(note, "dim") for note in notes)]
 
 
 def sweep(runs: Sequence[Run], width: int, height: int) -> list[Text]:
     """Rates from a GPU, and instructions from the emulator, by the size of the data."""
     curves: dict[str, list[tuple[float, float]]] = {}
     for run in sorted(runs, key=lambda run: run.bytes_moved):
-        for result in (*run.steps, *([run.baseline.as_step()] if run.baseline else [])):
+        for result in _plotted(run):
             if value := _height(run, result):
                 curves.setdefault(result.name, []).append(
                     (math.log10(run.bytes_moved), math.log10(value))
@@ -93,7 +103,36 @@ def sweep(runs: Sequence[Run], width: int, height: int) -> list[Text]:
             legend.append(Text())
         legend[-1] += entry
     unit = runs[0].rate_unit if runs[0].timed else "instructions"
-    return [*drawn(plot, height, f"{unit} by the size of the data"), *legend]
+    return [
+        *drawn(plot, height, f"{unit} by the size of the data"),
+        *legend,
+        *_figures(runs, width),
+    ]
+
+
+def _figures(runs: Sequence[Run], width: int) -> list[Text]:
+    """Curves that lie close hide each other, so here they are in numbers, at the largest sizes."""
+    names = dict.fromkeys(result.name for run in runs for result in _plotted(run))
+    margin = max(len(plain(name)) for name in names)
+    fitting = max((width - margin) // FIGURE_WIDTH, 1)
+    shown = sorted(runs, key=lambda run: run.bytes_moved)[-fitting:]
+
+    def row(label: str, cells: Iterable[str]) -> str:
+        return f"{label:{margin}}" + "".join(cell.rjust(FIGURE_WIDTH) for cell in cells)
+
+    def figure(run: Run, name: str) -> str:
+        value = next((_height(run, each) for each in _plotted(run) if each.name == name), None)
+        if not value:
+            return ""
+        return format_rate(value) if run.timed else format_counter("instructions", value)
+
+    headings = Text(row("", (format_bytes(run.bytes_moved) for run in shown)), "bold")
+    rows = (Text(row(plain(name), (figure(run, name) for run in shown))) for name in names)
+    return [Text(), headings, *rows]
+
+
+def _plotted(run: Run) -> list[StepResult]:
+    return [*run.steps, *([run.baseline.as_step()] if run.baseline else [])]
 
 
 def _height(run: Run, result: StepResult) -> float | None:

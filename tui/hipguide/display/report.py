@@ -1,17 +1,15 @@
 """A finished run, sweep or tuning, as the command line prints it."""
 
-import statistics
 from collections.abc import Iterator, Sequence
 
 from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from hipguide.bench.results import Run, StepResult
 from hipguide.bench.sizes import format_size
 from hipguide.bench.tune import DEFAULT, Search
 from hipguide.display import plots, results
-from hipguide.display.chart import Series, bar_chart, counts, rates
+from hipguide.display.chart import bar_chart, counts, rates
 from hipguide.display.text import plain
 from hipguide.emulator.counters import COUNTERS
 
@@ -20,7 +18,7 @@ PLOT_HEIGHT = 18
 
 def run_report(run: Run, width: int) -> RenderableType:
     parts: list[RenderableType] = [results.headline(run), "", results.results_table(run)]
-    series = _series(run)
+    series = rates(run) if run.timed else counts(run, results.most_watched(run) or "instructions")
     if len(series.values) > 1:  # one bar is no chart
         names = [step.name for step in (*run.steps, *run.references)]
         parts += ["", *bar_chart(series, names, width)]
@@ -33,12 +31,6 @@ def run_report(run: Run, width: int) -> RenderableType:
     if run.timed and any(step.status in ("wrong", "fault") for step in run.steps):
         parts.append("With --backend emulator, a race or a bad access is named with its line.")
     return Group(*parts, *(Text(plain(note), "yellow") for note in run.notes))
-
-
-def _series(run: Run) -> Series:
-    """The rate, or the counter that most steps are about."""
-    watched = [step.watch for step in run.steps if step.watch in COUNTERS] or ["instructions"]
-    return rates(run) if run.timed else counts(run, statistics.mode(watched))
 
 
 def _commentary(run: Run, step: StepResult) -> Iterator[str]:
@@ -76,7 +68,7 @@ def tuning_report(search: Search) -> RenderableType:
     if not run.timed:
         return Group(*parts, "The emulator gives no times, so nothing is chosen or stored.")
 
-    table = Table(box=None, header_style="bold", pad_edge=False, collapse_padding=True)
+    table = results.new_table()
     for heading in ("Median", run.rate_unit, "vs default"):
         table.add_column(heading, justify="right", no_wrap=True)
     table.add_column("Changes")

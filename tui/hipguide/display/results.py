@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
+from statistics import mode
 
+from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
@@ -11,6 +13,7 @@ from hipguide.bench.sizes import format_size
 from hipguide.display.text import plain
 from hipguide.emulator.counters import COUNTERS
 
+ROOM = 78  # columns, past which a table keeps its own closer together
 STATUS_STYLES = {"passed": "green", "unsupported": "bright_black"}
 MAIN_COUNTERS = {
     "instructions": "Instr.",
@@ -75,14 +78,23 @@ def short_label(counter: str) -> str:
     return MAIN_COUNTERS.get(counter, word[0].upper() + word[1:])
 
 
+def most_watched(run: Run) -> str | None:
+    """The counter that most steps are about. In a tie, that of the later ones."""
+    watched = [step.watch for step in reversed(run.steps) if step.watch in COUNTERS]
+    return mode(watched) if watched else None
+
+
+def parameters(step: StepResult) -> str:
+    return " ".join(f"{name}={value}" for name, value in step.parameters.items())
+
+
 def remarks(run: Run, step: StepResult) -> list[str]:
     """What a table has no room for, about a step that passed."""
     if step.status != "passed":
         return []
     said = [step.message] if step.message else []
     if step.tuned:
-        values = " ".join(f"{name}={value}" for name, value in step.parameters.items())
-        said.append(f"Tuned for this GPU: {values}.")
+        said.append(f"Tuned for this GPU: {parameters(step)}.")
     if step.instructions:
         said.append(f"It used {', '.join(step.instructions)}.")
     if not run.timed and step.parent and not step.watch:
@@ -139,9 +151,13 @@ def share_of_ceiling(run: Run, step: StepResult) -> str:
     return "" if share is None else f"{share:.0%}" if share >= 0.1 else f"{share:.1%}"
 
 
+def new_table() -> Table:
+    return Table(box=None, header_style="bold", pad_edge=False)
+
+
 def results_table(run: Run) -> Table:
     """Times from a GPU; from the emulator, counters, with each step's own in bold."""
-    table = Table(box=None, header_style="bold", pad_edge=False, collapse_padding=True)
+    table = new_table()
     table.add_column("Step", no_wrap=True)
     times = ["Median", "Spread", run.rate_unit, "Speed-up", "vs parent"]
     times += ["Of limit"] if run.ceilings else []
@@ -151,6 +167,7 @@ def results_table(run: Run) -> Table:
         cells = _time_cells(run, step) if run.timed else _counter_cells(step)
         name = Text(plain(step.name), "" if step in run.steps else "cyan")
         table.add_row(name, *(cells[: len(table.columns) - 1] or [status_text(step)]))
+    table.collapse_padding = Console(width=2 * ROOM).measure(table).maximum > ROOM
     return table
 
 

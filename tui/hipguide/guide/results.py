@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from statistics import mode
 
 from hipguide.bench.results import Run, StepResult
 from hipguide.bench.steps import Step, steps_of
@@ -127,11 +126,10 @@ def _time_table(run: Run, steps: Iterable[Step]) -> str:
 
 def _count_table(run: Run, steps: Iterable[Step]) -> str:
     """It draws the counter that most steps watch. Where none does, a bar would mislead."""
-    watched = [_watched(result) for result in run.steps if result.watch]
-    if not watched:
+    counter = display.most_watched(run)
+    if counter is None:
         rows = _rows(run, steps, lambda result: [result.status, _effect(run, result)])
         return table(["Step", "Result", AGAINST], rows)
-    counter = mode(reversed(watched))  # in a tie, that of the later steps
     counts = {result.name: (result.counters or {}).get(counter, 0) for result in run.steps}
     most = max(counts.values()) or 1
 

@@ -21,6 +21,6 @@ def most_capable(gpus: Iterable[Gpu]) -> Gpu | None:
     """The first wins a tie. AMD goes before size, as two vendors' units do not compare."""
     return max(
         gpus,
-        key=lambda gpu: (gpu.usable, not gpu.integrated, gpu.vendor == "amd", gpu.compute_units),
+        key=lambda gpu: (gpu.usable, gpu.vendor == "amd", not gpu.integrated, gpu.compute_units),
         default=None,
     )

@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from textual import events
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.filter import LineFilter
@@ -27,6 +28,9 @@ from hipguide.ui.terminal import AsciiFilter
 if TYPE_CHECKING:
     from hipguide.bench.client import Survey
     from hipguide.bench.remote import Connection
+
+
+WARNING_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -92,7 +96,7 @@ class HipguideApp(App[None]):
             self.state = load_state()
         except HipguideError as warning:
             self.state = State()
-            self.call_later(self.notify, str(warning), severity="warning")
+            self.warn(str(warning))
         self.set_reactive(App.ansi_theme_dark, themes.ansi_colours(themes.DARK))
         self.set_reactive(App.ansi_theme_light, themes.ansi_colours(themes.LIGHT))
         for theme in themes.THEMES.values():
@@ -108,6 +112,11 @@ class HipguideApp(App[None]):
         await self.action_pane("Guide")
         self.call_after_refresh(self.move_to, self.where)
 
+    def on_resize(self, event: events.Resize) -> None:
+        """A terminal that shrank and grew back at once has lost text, though no layout changes."""
+        if self.screen_stack and event.size == self.screen.outer_size:
+            self.screen.refresh()
+
     def move_to(self, where: Where) -> None:
         """Run kernels there from now on."""
         self.action_cancel_detection()
@@ -119,8 +128,13 @@ class HipguideApp(App[None]):
         return [*super().get_line_filters(), *self._ascii_filter]
 
     def notify(self, message: str, **options: Any) -> None:
-        """Show `message` as it is, whatever markup or escape codes it holds."""
-        super().notify(plain(message), **{**options, "markup": False})
+        """Show `message` as it is, whatever markup or escape codes it holds, and only once."""
+        if plain(message) not in (shown.message for shown in self._notifications):
+            super().notify(plain(message), **{**options, "markup": False})
+
+    def warn(self, message: str) -> None:
+        """Safe from any thread."""
+        self.call_later(self.notify, message, severity="warning", timeout=WARNING_SECONDS)
 
     def detect(self) -> None:
         from hipguide.bench.client import survey

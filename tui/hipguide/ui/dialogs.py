@@ -26,7 +26,8 @@ T = TypeVar("T")
 
 LONGEST_INPUT = 1000
 MOST_CHOICES_SHOWN = 200
-ROWS_ROUND_A_LIST = 7
+WIDEST_FRAME = 96
+ROWS_ROUND_A_LIST, ROWS_ROUND_A_TEXT, COLUMNS_ROUND_A_TEXT = 7, 4, 5
 
 
 class Field(Input):
@@ -48,6 +49,7 @@ class Dialog(ModalScreen[T | None]):
     def __init__(self, title: str, keys: str) -> None:
         super().__init__()
         self.frame = Vertical(classes="frame")
+        self.frame.styles.max_width = WIDEST_FRAME
         self.frame.border_title = Text(plain(title))
         self.frame.border_subtitle = Text(keys)
 
@@ -223,9 +225,21 @@ class Sheet(Dialog[None]):
 
     def __init__(self, title: str, painter: Callable[[int], Sequence[Text]]) -> None:
         super().__init__(title, "↑↓ scroll · esc close")
+        self._painter = painter
         self._view = LinesView()
-        self._view.draw(painter)
 
     def compose(self) -> ComposeResult:
+        self._fit(self.app.size)
         with self.frame:
             yield self._view
+
+    def on_resize(self, event: events.Resize) -> None:
+        if event.size != self._fitted:
+            self._fit(event.size)
+
+    def _fit(self, screen: Size) -> None:
+        """Before the first frame, so that the sheet opens as high as its text."""
+        self._fitted = screen
+        lines = self._painter(max(min(screen.width, WIDEST_FRAME) - COLUMNS_ROUND_A_TEXT, 1))
+        self._view.show(lines, keep_place=True)
+        self._view.styles.height = max(min(len(lines), screen.height - ROWS_ROUND_A_TEXT), 1)

@@ -8,7 +8,7 @@ import signal
 import sys
 
 from hipguide.backends.place import Where
-from hipguide.errors import HipguideError, UsageError
+from hipguide.errors import HipguideError, UsageError, warnings_to
 from hipguide.guide.ascii import locale_is_utf8
 
 OBJECTS_BETWEEN_COLLECTIONS = 10_000
@@ -39,7 +39,8 @@ def launch(where: Where, ascii_only: bool = False) -> None:
         asyncio.get_running_loop().call_later(START_SECONDS, _collect_little_and_often)
         await app.run_async()
 
-    asyncio.run(run())
+    with warnings_to(app.warn):
+        asyncio.run(run())
     try:
         save_state(app.state)
     except HipguideError as warning:

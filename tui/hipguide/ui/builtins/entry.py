@@ -8,9 +8,9 @@ from rich.text import Text
 
 from hipguide.catalog.compiled import Mode
 from hipguide.catalog.detail import Detail
-from hipguide.catalog.machine import rocm_report
 from hipguide.catalog.model import Builtin
 from hipguide.catalog.port import replacement
+from hipguide.catalog.rocm import rocm_report
 from hipguide.catalog.usage import step_using
 from hipguide.display.text import plain
 from hipguide.errors import HipguideError
@@ -41,23 +41,18 @@ def links(builtin: Builtin, mode: Mode) -> dict[str, tuple[str, str]]:
 class DetailsView(View):
     def start(self) -> None:
         self.set_head()
-        self.body.draw(partial(_detail_lines, self.builtin, self.mode, self._link_lines()))
-
-    def _link_lines(self) -> tuple[tuple[str, str, str], ...]:
-        return tuple((kind, *link) for kind, link in links(self.builtin, self.mode).items())
+        self.body.draw(partial(_detail_lines, self.builtin, self.mode))
 
 
 @lru_cache(maxsize=256)
-def _detail_lines(
-    builtin: Builtin, mode: Mode, leads: tuple[tuple[str, str, str], ...], width: int
-) -> list[Text]:
+def _detail_lines(builtin: Builtin, mode: Mode, width: int) -> list[Text]:
     rows = [
         Text.assemble(
             (LINK_KEYS[kind], "bold blue"),
             (f" {kind:8}", "bright_black"),
             (label, Style(color="blue", underline=True, meta={"link": link})),
         )
-        for kind, label, link in leads
+        for kind, (label, link) in links(builtin, mode).items()
     ]
     return lines_of(Detail(builtin, mode, rows), width)
 

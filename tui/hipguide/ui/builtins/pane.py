@@ -1,4 +1,4 @@
-"""The Builtins pane: the target, the filters, the list, and the keys."""
+"""The Builtins pane: the target, the filters, the list, and what each key does."""
 
 import gc
 from functools import partial
@@ -9,12 +9,12 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
+from textual.reactive import var
 from textual.timer import Timer
 
 from hipguide.catalog.compiled import Mode
 from hipguide.catalog.examples import example
 from hipguide.catalog.load import builtins
-from hipguide.catalog.machine import local_mode
 from hipguide.catalog.port import port
 from hipguide.catalog.query import lookup, mode_of
 from hipguide.catalog.tables import indented, port_report
@@ -22,9 +22,9 @@ from hipguide.catalog.types import PREFIX
 from hipguide.errors import unknown
 from hipguide.hardware.targets import DEFAULT_TARGET, targets
 from hipguide.ui.bars import Bar, Tabs
-from hipguide.ui.builtins import settings
+from hipguide.ui.builtins import keys, settings
 from hipguide.ui.builtins.entry import links
-from hipguide.ui.builtins.selection import Selection
+from hipguide.ui.builtins.selection import Selection, local_mode
 from hipguide.ui.builtins.viewer import DETAILS, LAYOUT, ROCM, TRIAL, Viewer
 from hipguide.ui.dialogs import Field, Sheet, ask
 from hipguide.ui.export import copy_or_save
@@ -35,6 +35,12 @@ ROOM_FOR_BOTH = 132  # columns for the list beside 80 of the entry
 TYPING_PAUSE = 0.2  # seconds, after which the entry follows the list
 
 
+class Filter(Field):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "submit", "to the list", key_display="enter")
+    ]
+
+
 class BuiltinsPane(Pane, can_focus=True):
     HELP = """
     A builtin is listed if a real call of it compiles for the target. The filter takes part of a
@@ -42,43 +48,16 @@ class BuiltinsPane(Pane, can_focus=True):
     cursor of a layout or of Try it; Escape comes back to the list.
     """
     FOCUS_ON_CLICK = False
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "back", "back", key_display="esc", tooltip="To the list; clear filters"),
-        Binding("slash", "filter", "filter", tooltip="Filter as you type"),
-        Binding(
-            "enter", f"open({DETAILS!r})", "open", key_display="enter", tooltip="Open the entry"
-        ),
-        Binding("t", f"open({TRIAL!r})", "try it", tooltip="Try it: every lane, in the emulator"),
-        Binding("l", f"open({LAYOUT!r})", "layout", tooltip="The lane layout of a matrix builtin"),
-        Binding("c", f"open({ROCM!r})", "compile", tooltip="Compile the example with your ROCm"),
-        Binding("d", "diff", "diff", tooltip="What a port to another target gains and loses"),
-        Binding("y", "export", "copy", tooltip="Copy or save the example"),
-        Binding("tab", "turn(1)", "view", tooltip="Details, layout or Try it, your ROCm"),
-        Binding("a", "target", "Choose the target: gfx name, generation or product", show=False),
-        Binding("w", "wave", "Wave32 or wave64, on RDNA", show=False),
-        Binding("f", "narrow('family')", "Only one family", show=False),
-        Binding("n", "narrow('number_type')", "Only one type of number", show=False),
-        Binding("s", "narrow('shape')", "Only one matrix shape", show=False),
-        Binding("u", "unavailable", "Show or hide what the target lacks", show=False),
-        Binding("i", "link('instead')", "What to use instead of one that it lacks", show=False),
-        Binding("p", "link('page')", "The guide's page about this builtin", show=False),
-        Binding("r", "link('step')", "The ladder step that uses it, in the Run pane", show=False),
-        Binding("down,j", "move(1)", show=False),
-        Binding("up,k", "move(-1)", show=False),
-        Binding("pagedown,space", "scroll('turn(1)')", show=False),
-        Binding("pageup", "scroll('turn(-1)')", show=False),
-        Binding("home", "scroll('jump(-1)')", show=False),
-        Binding("end", "scroll('jump(1)')", show=False),
-        Binding("shift+tab", "turn(-1)", show=False),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = keys.BINDINGS
+
+    opened = var(False)  # whether the entry has the keys, and not the list
 
     def __init__(self) -> None:
         super().__init__()
         self.selection = Selection(mode_of(DEFAULT_TARGET), "until detection ends")
-        self._opened = False  # whether the entry has the keys, and not the list
         self._target_line = Bar()
         self._filter_line = Bar(id="filters")
-        self._field = Field(placeholder="Filter by name, instruction or words")
+        self._field = Filter(placeholder="Filter by name, instruction or words")
         self._count = Bar(id="count")
         self._list = Passive(cursor=True, id="list")
         self._listed: object = None
@@ -134,7 +113,7 @@ class BuiltinsPane(Pane, can_focus=True):
     def _refilter(self) -> None:
         """An open entry stays, even on a target that lacks it."""
         builtin = self.selection.builtin
-        if builtin and self._opened:
+        if builtin and self.opened:
             self.selection.reveal(builtin)
         else:
             self.selection.refilter(builtin)
@@ -161,18 +140,21 @@ class BuiltinsPane(Pane, can_focus=True):
     def _show(self) -> None:
         selection, tabs = self.selection, self._viewer.tabs
         self._viewer.show(selection.builtin, selection.mode)
-        offered = tabs.views, tabs.current, self._opened, selection.narrowed
+        offered = tabs.views, tabs.current, self.opened, selection.narrowed
         if offered != self._offered:
             self._offered = offered
             self.refresh_bindings()
 
     def _open(self, opened: bool) -> None:
-        self._opened = opened
-        self.set_class(opened, "opened")
+        self.opened = opened
         self._show()
         self.screen.set_focus(self._viewer.view if opened else self)
         # While it was hidden, the list could not scroll to its cursor.
         self.call_after_refresh(self._list.reveal, self.selection.cursor)
+
+    def watch_opened(self) -> None:
+        self.set_class(self.opened, "opened")
+        self._list.set_class(not self.opened, "steered")
 
     def on_input_changed(self) -> None:
         if self._field.value != self.selection.query:
@@ -189,8 +171,7 @@ class BuiltinsPane(Pane, can_focus=True):
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if event.widget is self._field:
-            self._opened = False
-            self.remove_class("opened")
+            self.opened = False
 
     def on_lines_view_selected(self, message: LinesView.Selected) -> None:
         self.selection.cursor = message.view.cursor or 0  # a filter may have overtaken the click
@@ -198,7 +179,7 @@ class BuiltinsPane(Pane, can_focus=True):
 
     def on_tabs_chosen(self, message: Tabs.Chosen) -> None:
         self._viewer.tabs.current = message.view
-        self._open(self._opened or message.view in (LAYOUT, TRIAL))
+        self._open(self.opened or message.view in (LAYOUT, TRIAL))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         selection, tabs = self.selection, self._viewer.tabs
@@ -206,10 +187,12 @@ class BuiltinsPane(Pane, can_focus=True):
         match action:
             case "open":
                 if argument == DETAILS:
-                    return bool(builtin) and not self._opened
-                return argument in tabs.views and not (self._opened and argument == tabs.current)
+                    return bool(builtin) and not self.opened
+                return argument in tabs.views and not (self.opened and argument == tabs.current)
             case "back":
                 return not self.has_focus or selection.narrowed
+            case "filter":
+                return not self._field.has_focus
             case "link":
                 return builtin is not None and argument in links(builtin, selection.mode)
             case "turn":
@@ -219,7 +202,7 @@ class BuiltinsPane(Pane, can_focus=True):
         return True
 
     def action_back(self) -> None:
-        if not self._opened:
+        if not self.opened:
             self._field.value = self.selection.query = ""
             if self.has_focus:
                 self.selection.filters = {}
@@ -237,7 +220,7 @@ class BuiltinsPane(Pane, can_focus=True):
 
     def action_turn(self, direction: int) -> None:
         self._viewer.tabs.turn(direction)
-        self._open(self._opened)
+        self._open(self.opened)
 
     def action_move(self, by: int) -> None:
         selection = self.selection
@@ -245,7 +228,7 @@ class BuiltinsPane(Pane, can_focus=True):
         self._show_list()
 
     async def action_scroll(self, action: str) -> None:
-        if self._opened:
+        if self.opened:
             await self._viewer.view.body.run_action(action)
         elif self.selection.entries:
             await self._list.run_action(action)

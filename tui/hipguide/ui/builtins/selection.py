@@ -5,15 +5,34 @@ from functools import cache, lru_cache
 
 from rich.text import Text
 
+from hipguide.backends.place import Where
+from hipguide.bench.client import Survey
 from hipguide.catalog.compiled import Mode
 from hipguide.catalog.load import builtins
+from hipguide.catalog.local import amd_gpus
 from hipguide.catalog.model import Builtin, Family
 from hipguide.catalog.port import replacement
-from hipguide.catalog.query import describe_modes, nearest_names, search
+from hipguide.catalog.query import describe_modes, mode_of, nearest_names, search
 from hipguide.catalog.tables import prose
+from hipguide.display.text import plain
 from hipguide.errors import either
+from hipguide.hardware.targets import DEFAULT_TARGET, targets
 
 NARROWEST_NAMES = 20
+SHORT_LIST = 20  # entries
+
+
+def local_mode(survey: Survey, where: Where) -> tuple[Mode, str]:
+    """The target that the user of this machine writes for, and why."""
+    place = survey.place
+    if place and place.gpu is None and where.arch:
+        return mode_of(place.target), "the emulator's target"
+    gpu = next(iter(amd_gpus(survey)), None)
+    if gpu is None:
+        return mode_of(DEFAULT_TARGET), "no AMD GPU here, so the emulator's target"
+    if gpu.target not in targets():
+        return mode_of(DEFAULT_TARGET), f"this GPU, {plain(gpu.target)}, is unknown to the catalog"
+    return mode_of(gpu.target), f"detected: {plain(gpu.name)}"
 
 
 @dataclass
@@ -53,7 +72,13 @@ class Selection:
         self.refilter(builtin)
 
     def rows(self, width: int) -> list[Text]:
-        return [_row(builtin, self.mode, width) for builtin in self.entries]
+        """A long list has a column of names as wide as each family needs."""
+        if len(self.entries) > SHORT_LIST:
+            return [
+                _row(each, self.mode, _name_column(each.family), width) for each in self.entries
+            ]
+        column = max((len(each.short_name) for each in self.entries), default=0)
+        return [_row(each, self.mode, column, width) for each in self.entries]
 
     def excuse(self) -> Text:
         """For an empty list: why, and the way out."""
@@ -85,8 +110,8 @@ def _abridged(other: Builtin, builtin: Builtin, room: int) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _row(builtin: Builtin, mode: Mode, width: int) -> Text:
-    name = f"{builtin.short_name:{_name_column(builtin.family)}}  "
+def _row(builtin: Builtin, mode: Mode, column: int, width: int) -> Text:
+    name = f"{builtin.short_name:{column}}  "
     if mode in builtin.modes:
         row = Text.assemble("  ", (name, "cyan"), builtin.summary)
     else:

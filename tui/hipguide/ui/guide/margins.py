@@ -56,7 +56,7 @@ class Sidebar(LinesView, can_focus=False):
         entries, current = self._shown
         lines = []
         for label, link in entries:
-            line = Text(f" {label}")
+            line = Text(f" {label if link else label.upper()}")
             if link == current:
                 line = Text(f"▸{label}", "bold blue")
             line.stylize(Style(meta={"link": link}) if link else "bold bright_black")

@@ -11,7 +11,7 @@ from textual.message import Message
 from textual.reactive import reactive
 
 from hipguide.bench import history
-from hipguide.bench.compare import compare
+from hipguide.bench.compare import compare, has_pair
 from hipguide.bench.history import Found, Stored
 from hipguide.display import export
 from hipguide.errors import UsageError
@@ -120,9 +120,7 @@ class HistoryPane(Pane):
     def _show_chosen(self) -> None:
         chosen, ticks = self._chosen, len(self.shelf.ticks)
         self._shown.draw(lambda width: shown_lines(self.shelf, chosen, width))
-        hints = ("space ticks a run to compare others with", "move to another run of its ladder")
-        hint = hints[ticks] if ticks < len(hints) else f"{ticks} ticked"
-        self._rule.note = hint if self._listed else ""
+        self._rule.note = _hint(chosen, ticks) if self._listed else ""
         self.refresh_bindings()
 
     def on_lines_view_highlighted(self) -> None:
@@ -164,7 +162,7 @@ class HistoryPane(Pane):
 
         def opened(found: Found) -> None:
             if found.damaged:
-                self.notify("\n".join(found.damaged), severity="warning", timeout=15)
+                self.app.warn("\n".join(found.damaged))
             self.shelf.open(found.stored)
             self._show(None)
 
@@ -179,3 +177,11 @@ class HistoryPane(Pane):
 
         choices = [Choice(suffix, name) for suffix, (name, _) in FORMATS.items()]
         ask(self.app, Picker("Export as", choices), chosen)
+
+
+def _hint(chosen: list[Stored], ticks: int) -> str:
+    if ticks != 1:
+        return f"{ticks} ticked" if ticks else "space ticks a run to compare others with"
+    if has_pair(compare(chosen)):
+        return "the run under the cursor, against [1]"
+    return "move to another run of its ladder"

@@ -19,13 +19,11 @@ from hipguide.ui.lines import lines_of
 
 TICK_WIDTH = len(" [x] ")
 MOST_DAMAGED_NAMED = 3
-FIRST_STEPS = """\
-You have no saved runs yet.
-
-Press 3 and then r to run a ladder. Every run is saved and listed here, from
-this app or from `hipguide run`, on any node that shares your home folder.
-
-Press o to open what `hipguide run --json` wrote: a file, or a folder of them."""
+FIRST_STEPS = (
+    "You have no saved runs yet. Press 3 and then r to run a ladder. Every run is saved and listed "
+    "here, from this app or from `hipguide run`, on any node that shares your home folder.\n\n"
+    "Press o to open what `hipguide run --json` wrote: a file, or a folder."
+)
 
 
 def list_lines(shelf: Shelf, stored: Sequence[Stored], width: int) -> tuple[str, list[Text]]:
@@ -49,8 +47,7 @@ def shown_lines(shelf: Shelf, chosen: Sequence[Stored], width: int) -> list[Text
     if shelf.own.damaged[MOST_DAMAGED_NAMED:]:
         notes.append(Text("`hipguide history` names the other damaged files.", "yellow"))
     if not (shelf.own.stored or shelf.ticks or shelf.opened):
-        paragraphs = (" ".join(part.split()) for part in FIRST_STEPS.split("\n\n"))
-        notes.append(Text("\n\n".join(paragraphs)))
+        notes.append(Text(FIRST_STEPS))
         if not chosen:
             notes.append(Text(plain(f"\nRuns are kept in {history.folder()}."), "bright_black"))
     lines = [*lines_of(Group(*notes), width), Text()] if notes else []

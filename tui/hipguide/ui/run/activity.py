@@ -61,13 +61,12 @@ class Activity(Generic[T]):
         self._thread.join(SAVE_SECONDS)
 
     def _follow(self, on_update: Callable[[T], None], on_end: Callable[[str | None], None]) -> None:
-        shown = None
+        shown = problem = None
         try:
             with one_job(lambda words: self._post(Queued(words))):
                 for update in self._task.progress():
                     if update != shown:  # most are only signs of life
                         self._post(News(partial(on_update, shown := update)))
-            problem = self._task.warning
         except (HipguideError, OSError) as error:
             problem = str(error)
         self._post(News(partial(on_end, problem)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from rich.style import Style
 from rich.text import Text
 
-from hipguide.bench.results import Run, StepResult
+from hipguide.bench.results import Run, StepResult, rate_unit
 from hipguide.bench.steps import Step
 from hipguide.display import results
 from hipguide.display.chart import FRAME_ROWS, Series, bar_chart, counts, rates
@@ -129,11 +129,11 @@ def _columns(state: LadderState, *, timed: bool, roomy: bool) -> tuple[list[Colu
     def change(run: Run, result: StepResult) -> Text:
         return results.counter_change(run, result, counter)
 
-    if timed:
+    if timed and (run or state.queued or state.side_run or recorded is None):
         own = [
             Column("Median", 10, run, _median),
             Column("Spread", 7, run, lambda _, result: results.format_spread(result)),
-            Column(state.rate_unit, 8, run, _rate),
+            Column(rate_unit(state.ladder.flops, state.ladder.operation), 8, run, _rate),
             Column("Speed-up", 9, run, results.overall_speedup),
         ]
         if roomy:
@@ -189,7 +189,7 @@ def _series(state: LadderState) -> Series:
     if state.recorded is None or state.queued:
         return Series("", {})
     name = results.short_name(state.recorded.device.name)
-    return replace(rates(state.recorded), unit=f"{state.rate_unit} on {name}")
+    return replace(rates(state.recorded), unit=f"{state.recorded.rate_unit} on {name}")
 
 
 def _caption(state: LadderState, *, timed: bool) -> Text:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import msgspec
-from textual.widget import Widget
 
 from hipguide.backends.place import Where
 from hipguide.bench import tunings
@@ -16,6 +15,7 @@ from hipguide.bench.steps import Step
 from hipguide.bench.sweep import Sweeper
 from hipguide.bench.tune import Search, Tuner
 from hipguide.errors import UsageError
+from hipguide.ui.pane import Pane
 from hipguide.ui.run.activity import Activity, Task
 from hipguide.ui.run.state import LadderState
 
@@ -24,7 +24,7 @@ Then = Callable[[], object]
 
 
 class Control:
-    def __init__(self, pane: Widget) -> None:
+    def __init__(self, pane: Pane) -> None:
         self.activity: Activity[Any] | None = None
         self.status = ""
         self.share = 0.0  # done
@@ -86,11 +86,14 @@ class Control:
         if self.activity:
             self.activity.cancel()
 
+    def require_idle(self) -> None:
+        if self.activity:
+            raise UsageError("A run is in progress: x cancels it.")
+
     def _request(
         self, state: LadderState, where: Where, steps: Sequence[Step], size: str | None
     ) -> RunRequest:
-        if self.activity:
-            raise UsageError("A run is in progress: x cancels it.")
+        self.require_idle()
         if not steps:
             raise UsageError("No step is ticked: space ticks one.")
         request = make_request(state.name, where, size=size, variant=state.variant)
@@ -107,6 +110,8 @@ class Control:
         def end(problem: str | None) -> None:
             state.queued, state.working = (), None
             self.activity, self.status = None, ""
+            if task.warning:
+                self._pane.app.warn(task.warning)
             if problem:
                 self._pane.notify(problem, severity="error", timeout=15)
             elif then and not activity.cancelled:

@@ -62,6 +62,8 @@ def _about(run: Run, step: Step, result: StepResult, counter: str) -> Iterator[R
             table.add_row(Text(f"of {plain(reference.name)}"), f"{speedup(result, reference):.0%}")
     for name, value in (result.counters or {}).items():
         change = results.counter_change(run, result, name)
+        if change and not table.rows:
+            change += f", against {step.parent}"
         if name in COUNTERS and (value or name == counter or change.plain == "all gone"):
             label = Text(COUNTERS[name].label, "bold" if name == counter else "")
             table.add_row(label, results.format_counter(name, value), change)
@@ -71,7 +73,7 @@ def _about(run: Run, step: Step, result: StepResult, counter: str) -> Iterator[R
     if result.counters:
         remarks.insert(0, f"{COUNTERS[counter].label}: {COUNTERS[counter].meaning}")
     if result.parameters and not result.tuned:
-        remarks.append(" ".join(f"{name}={value}" for name, value in result.parameters.items()))
+        remarks.append(f"Built with {results.parameters(result)}.")
     if remarks:
         yield Text()
     for remark in remarks:

@@ -263,10 +263,10 @@ class RunPane(Pane, can_focus=True):
             self.state = self._states[self.state.name]
             self.app.move_to(replace(where, launcher=self.app.where.launcher))
 
-        if self._control.activity:
-            self.notify("A run is in progress: x cancels it.", severity="warning")
-        elif self.app.survey:
-            self._ask(settings.device_picker(self.app.survey), accept)
+        with self._changing():
+            self._control.require_idle()
+            if self.app.survey:
+                self._ask(settings.device_picker(self.app.survey), accept)
 
     def action_target(self) -> None:
         def accept(target: str) -> None:

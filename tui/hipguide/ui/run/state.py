@@ -54,10 +54,6 @@ class LadderState:
         return load_ladder(self.name)
 
     @property
-    def rate_unit(self) -> str:
-        return "GB/s" if self.ladder.flops is None else f"T{self.ladder.operation}/s"
-
-    @property
     def ticked(self) -> list[Step]:
         return [step for step in self.steps if step.name not in self.skipped]
 

@@ -1,4 +1,4 @@
-"""The CPU time of a key press in the Builtins pane's filter: python benchmarks/builtins.py
+"""The CPU time of a key press in the builtins' filter: python benchmarks/builtin_filter.py
 
 The app runs in a pseudo-terminal, as it does for a user, with every entry of the catalog listed.
 A key's cost is the CPU time of all the app's threads until the new list has reached the terminal.

@@ -1,4 +1,4 @@
-"""The catalog and this machine: which target is its own, and what its ROCm makes of an example."""
+"""What this machine's ROCm makes of a builtin's example."""
 
 import re
 from collections.abc import Iterator
@@ -6,38 +6,21 @@ from collections.abc import Iterator
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from hipguide.backends.place import Where
 from hipguide.bench import client
 from hipguide.catalog.code import KERNEL
 from hipguide.catalog.compiled import Mode, compiled
 from hipguide.catalog.examples import example, example_mode
-from hipguide.catalog.local import amd_gpus
 from hipguide.catalog.model import Builtin
-from hipguide.catalog.query import mode_of
 from hipguide.catalog.tables import heading
 from hipguide.compiler.source import Source
 from hipguide.display.syntax import highlight
 from hipguide.display.text import plain
 from hipguide.errors import CompileError, UnavailableError
-from hipguide.hardware.targets import DEFAULT_TARGET, targets
 
 # How clang's errors start for a builtin, a feature or a target that came after it.
 _TOO_OLD = re.compile(
     "undeclared identifier '__builtin|needs target feature|invalid target ID|may not know gfx"
 )
-
-
-def local_mode(survey: client.Survey, where: Where) -> tuple[Mode, str]:
-    """The target that the user of this machine writes for, and why."""
-    place = survey.place
-    if place and place.gpu is None and where.arch:
-        return mode_of(place.target), "the emulator's target"
-    gpu = next(iter(amd_gpus(survey)), None)
-    if gpu is None:
-        return mode_of(DEFAULT_TARGET), "no AMD GPU here, so the emulator's target"
-    if gpu.target not in targets():
-        return mode_of(DEFAULT_TARGET), f"this GPU, {plain(gpu.target)}, is unknown to the catalog"
-    return mode_of(gpu.target), f"detected: {plain(gpu.name)}"
 
 
 def rocm_report(builtin: Builtin, preferred: Mode) -> Group:

@@ -1,38 +1,10 @@
-from dataclasses import replace
-
-import msgspec
 import pytest
 
-from hipguide.backends.place import Place, Where
-from hipguide.catalog.machine import local_mode, rocm_report
 from hipguide.catalog.query import lookup, mode_of
+from hipguide.catalog.rocm import rocm_report
 from hipguide.catalog.usage import step_using
 from hipguide.errors import UnavailableError
 from tests.catalog.test_rendering import words
-from tests.ui import apps
-
-UNKNOWN = apps.running_on(replace(apps.MI300X, target="gfx940"), "hip")
-SECOND = msgspec.structs.replace(
-    apps.survey_of([apps.MI300X, apps.RDNA.place.gpu], apps.RDNA.place), selected=1
-)
-EMULATING = apps.survey_of([apps.MI300X], Place("emulator", "emulator", "gfx1201"))
-
-
-@pytest.mark.parametrize(
-    ("survey", "where", "target", "reason"),
-    [
-        (apps.RDNA, Where(), "gfx1100", "detected: AMD Radeon RX 7900 XTX"),
-        (SECOND, Where(), "gfx1100", "detected: AMD Radeon RX 7900 XTX"),
-        (apps.UNUSABLE, Where(), "gfx942", "detected: AMD Instinct MI300X"),
-        (apps.H100, Where(), "gfx942", "no AMD GPU"),
-        (UNKNOWN, Where(), "gfx942", "gfx940, is unknown"),
-        (EMULATING, Where("emulator", "RDNA4"), "gfx1201", "the emulator's target"),
-    ],
-)
-def test_the_machines_own_target(survey, where, target, reason):
-    mode, said = local_mode(survey, where)
-    assert mode == mode_of(target)
-    assert reason in said
 
 
 def test_a_real_rocm_compiles_an_example(real_rocm):
