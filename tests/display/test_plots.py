@@ -44,7 +44,7 @@ def test_a_step_at_the_roof_is_not_drawn_above_it(height):
     lines = [line.plain for line in plots.roofline(run, 75, height)]
     row = row_of(lines, "strided")
     column = lines[row].index("●")
-    assert not [line for line in lines[row + 1 :] if "·" in line[column + 2 :]]
+    assert not [line for line in lines[row + 1 :] if "·" in line[column:]]
 
 
 def test_a_sweep_has_a_legend_and_marks_the_cache():

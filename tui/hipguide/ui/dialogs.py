@@ -135,15 +135,20 @@ class Picker(Dialog[T]):
         self._note = Static(classes="note")
 
     def compose(self) -> ComposeResult:
+        # Here, as each change after the first frame would cost another.
+        self._fit(self.app.size)
+        self._filter()
         with self.frame:
             yield from (self._field, self._list, self._note)
 
     def on_mount(self) -> None:
-        self._filter()
         self.call_after_refresh(self._list.scroll_to_highlight)
 
     def on_resize(self, event: events.Resize) -> None:
-        self._list.styles.max_height = max(event.size.height - ROWS_ROUND_A_LIST, 1)
+        self._fit(event.size)
+
+    def _fit(self, screen: Size) -> None:
+        self._list.styles.max_height = max(screen.height - ROWS_ROUND_A_LIST, 1)
 
     def on_input_changed(self) -> None:
         self._filter()

@@ -185,9 +185,9 @@ class GuidePane(Pane):
         self.app.push_screen(outline_picker(entries, self._heading_link()), self.app.navigate)
 
     def action_search(self) -> None:
-        from hipguide.ui.guide.pickers import search_picker
+        from hipguide.ui.guide.pickers import SearchPicker
 
-        self.app.push_screen(search_picker(self._audience, self.size.width), self._show_hit)
+        self.app.push_screen(SearchPicker(self._audience), self._show_hit)
 
     def _show_hit(self, hit: Hit | None) -> None:
         if hit is not None:

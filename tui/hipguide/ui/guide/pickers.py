@@ -1,6 +1,7 @@
 """The dialogs that lead to a place in the guide."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
 
 from rich.text import Text
 
@@ -25,17 +26,24 @@ def outline_picker(entries: list[Entry], current: str) -> Picker[str]:
     return Picker("On this page", [Choice(link, label) for label, link in entries], current)
 
 
-def search_picker(audience: Audience, screen_width: int) -> Picker[Hit]:
-    index = ThreadPoolExecutor(1).submit(Index, audience)  # ready by the first key, or nearly
-    width = max(min(screen_width - DIALOG_MARGINS, WIDEST_EXCERPT), 10)
+class SearchPicker(Picker[Hit]):
+    def __init__(self, audience: Audience) -> None:
+        super().__init__("Search", self._search, placeholder="Words, a phrase or a builtin's name")
+        self._audience = audience
 
-    def choice(hit: Hit) -> Choice[Hit]:
+    @cached_property
+    def _index(self) -> Future[Index]:
+        return ThreadPoolExecutor(1).submit(Index, self._audience)
+
+    def on_mount(self) -> None:
+        # Not sooner, or it would hold up the first frame. It is ready by the first key, or nearly.
+        self.call_after_refresh(lambda: self._index)
+
+    def _search(self, query: str) -> list[Choice[Hit]]:
+        return [self._choice(hit) for hit in self._index.result().search(query)] if query else []
+
+    def _choice(self, hit: Hit) -> Choice[Hit]:
+        width = max(min(self.app.size.width - DIALOG_MARGINS, WIDEST_EXCERPT), 10)
         title = Text(hit.title, "bold")
         title.highlight_regex(hit.pattern, MATCH)
         return Choice(hit, Text.assemble(title, "\n  ", hit.excerpt(width)))
-
-    return Picker(
-        "Search",
-        lambda query: [choice(hit) for hit in index.result().search(query)] if query else [],
-        placeholder="Words, a phrase or a builtin's name",
-    )
