@@ -30,10 +30,10 @@ from hipguide.bench.steps import steps_of
 
 COLUMNS, ROWS = 120, 40
 PAGES = ("reduction", "histogram")  # the second follows the first in the guide
-LADDER = "gemm"
+LADDER, LADDER_RUNS = "gemm", 3
 HIPGUIDE = [sys.executable, "-m", "hipguide"]
 ESCAPE_SEQUENCE = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]")
-UP, DOWN, PAGE_DOWN = "\x1b[A", "\x1b[B", "\x1b[6~"
+UP, DOWN, PAGE_DOWN, HOME, SHIFT_TAB = "\x1b[A", "\x1b[B", "\x1b[6~", "\x1b[H", "\x1b[Z"
 QUIET_SECONDS, IDLE_SECONDS, PATIENCE_SECONDS = 0.3, 5, 60
 
 
@@ -162,21 +162,25 @@ def page_downs(app: Program) -> list[int]:
 
 
 def keys_during_a_run(app: Program) -> list[float]:
-    """Down and up the steps, each until its source shows, for as long as the run lasts."""
+    """Through the steps, the views, the help and the other panes, for as long as the run lasts."""
     steps = steps_of(LADDER)
-    app.press("3").until("run one")
-    app.press("l").until("esc close")
-    app.press(f"{LADDER}\r").until(steps[0].id)
+    downs = [(DOWN, step.title[:30]) for step in steps[1:]]
+    ups = [(UP, step.title[:30]) for step in steps[-2::-1]]
+    views = [("\t", "no parent"), (SHIFT_TAB, steps[0].title[:30])]
+    away = [("?", "esc close"), ("?", "run one"), ("1", "contents"), (HOME, "%"), (PAGE_DOWN, "%")]
+    away += [("2", "filter"), ("4", "tick"), ("3", "run one")]
+    delays, under_way = [], True
     app.press("r").until("x cancel")
-    moves = [*((DOWN, step) for step in steps[1:]), *((UP, step) for step in steps[-2::-1])]
-    delays = []
-    for key, step in itertools.cycle(moves):
-        if app.shows("r run") and not app.shows("x cancel"):  # the footer, once the run is over
-            break
-        delays.append(app.press(key).until(step.title[:30]).ms)
-        while app.read(0.1):
-            pass
-    return delays
+    while True:
+        for key, words in (*downs, *ups, *views, *away):
+            delay = app.press(key).until(words).ms
+            while app.read(0.1):
+                pass
+            delays += [delay] if under_way else []
+            if app.shows("run one"):  # the pane's footer
+                under_way = app.shows("x cancel")
+        if not under_way:
+            return delays
 
 
 def session_rows(page: Page) -> Iterator[tuple]:
@@ -187,12 +191,21 @@ def session_rows(page: Page) -> Iterator[tuple]:
         sizes = page_downs(app)
         yield "Page Down: median and most", f"{median(sizes) / 1e3:.1f}, {max(sizes) / 1e3:.1f} KB"
 
-        delays = keys_during_a_run(app)
+        panes = {"2": "filter", "4": "tick", "3": "run one"}
+        openings = []
+        for key, word in panes.items():
+            openings.append(f"{app.press(key).until(word).ms:.0f}")
+            app.settle()
+        yield "First opening of Builtins, History and Run", f"{', '.join(openings)} ms"
+
+        app.press("l").until("esc close")
+        app.press(f"{LADDER}\r").until(steps_of(LADDER)[0].id)
+        delays = [delay for _ in range(LADDER_RUNS) for delay in keys_during_a_run(app)]
         label = f"A key during a run: median, 95th percentile and slowest of {len(delays)}"
         high = quantiles(delays, n=20, method="inclusive")[-1]
         yield label, f"{median(delays):.0f}, {high:.0f}, {max(delays):.0f} ms"
 
-        for key, word in (("2", "filter"), ("4", "tick"), ("1", "contents"), ("/", "esc close")):
+        for key, word in (("1", "contents"), ("/", "esc close")):
             app.press(key).until(word)
             app.settle()
         app.press("bank").until("conflict")

@@ -1,8 +1,10 @@
 """The shell around the panes: header, footer, detection, themes and the way between panes."""
 
+import gc
 import os
 import threading
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -196,6 +198,8 @@ class HipguideApp(App[None]):
                 other.display = other is pane
             if not pane.is_attached:
                 await screen.mount(pane)
+                # What it has loaded is here to stay, and a collection that walks it stalls a key.
+                gc.freeze()
             focus = self._last_focus.get(title) or screen.focused
             screen.set_focus(focus or next(iter(screen.focus_chain), None))
         return pane
@@ -227,16 +231,16 @@ class HipguideApp(App[None]):
 
     def action_help(self) -> None:
         from hipguide.ui.dialogs import Sheet
-        from hipguide.ui.help import help_text
+        from hipguide.ui.help import help_lines
 
-        text = help_text(self._header.current, self._panes[self._header.current])
-        self.push_screen(Sheet("Help", lambda width: lines_of(text, width)))
+        title = self._header.current
+        self.push_screen(Sheet("Help", partial(help_lines, title, self._panes[title])))
 
     def action_doctor(self) -> None:
         from hipguide.ui.dialogs import Sheet
 
         report = device.report(self.survey, self.detection_error)
-        self.push_screen(Sheet("Doctor", lambda width: lines_of(report, width)))
+        self.push_screen(Sheet("Doctor", partial(lines_of, report)))
         if self.detection_error and self.where.launcher:
             self.notify(f"Trying `{self.where.launcher}` again.")
             self.move_to(self.where)

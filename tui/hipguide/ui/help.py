@@ -1,16 +1,16 @@
 """What `?` shows. The keys come from the bindings themselves, so the two cannot disagree."""
 
-from collections.abc import Iterable
-from inspect import cleandoc
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+from textwrap import wrap
 
-from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.keys import format_key
 
 from hipguide.ui.pane import Pane
 
+KEYS_WIDTH = 11
 MOVING = [
     ("↑ ↓ k j", "Move by a line; the mouse wheel works too"),
     ("pgup pgdn", "Move by a screen; so does space. Home and End go all the way"),
@@ -19,20 +19,21 @@ MOVING = [
 ]
 
 
-def help_text(title: str, pane: Pane) -> RenderableType:
+def help_lines(title: str, pane: Pane, width: int) -> list[Text]:
+    """Laid out by hand: a Rich table would double the wait."""
     widgets = dict.fromkeys(type(widget) for widget in pane.walk_children(with_self=True))
     ours = [widget for widget in widgets if not widget.__module__.startswith("textual.")]
-    return Group(
-        Text("\n\n".join(" ".join(part.split()) for part in cleandoc(pane.HELP).split("\n\n"))),
-        *_section(title, [row for widget in ours for row in _keys(widget.BINDINGS)]),
-        *_section("Everywhere", [*_keys(pane.app.BINDINGS), *MOVING]),
-    )
+    return [
+        *map(Text, wrap(" ".join(pane.HELP.split()), width)),
+        *_section(title, [row for widget in ours for row in _keys(widget.BINDINGS)], width),
+        *_section("Everywhere", [*_keys(pane.app.BINDINGS), *MOVING], width),
+    ]
 
 
 def _keys(bindings: Iterable[BindingType]) -> list[tuple[str, str]]:
     return [
         (
-            binding.key_display or " ".join(map(format_key, binding.key.split(","))),
+            binding.key_display or " ".join(map(_key_name, binding.key.split(","))),
             binding.tooltip or binding.description,
         )
         for binding in (one if isinstance(one, Binding) else Binding(*one) for one in bindings)
@@ -40,10 +41,12 @@ def _keys(bindings: Iterable[BindingType]) -> list[tuple[str, str]]:
     ]
 
 
-def _section(title: str, rows: list[tuple[str, str]]) -> list[RenderableType]:
-    table = Table.grid(padding=(0, 1))
-    table.add_column(style="bold blue", min_width=10, no_wrap=True)
-    table.add_column()
+def _key_name(key: str) -> str:
+    return key if key == "enter" else format_key(key)  # Textual's is a sign that few fonts have
+
+
+def _section(title: str, rows: list[tuple[str, str]], width: int) -> Iterator[Text]:
+    yield from (Text(), Text(title, "bold"))
     for keys, meaning in dict.fromkeys(rows):
-        table.add_row(Text(keys), Text(meaning))
-    return [Text(), Text(title, "bold"), table]
+        for label, line in zip_longest([keys], wrap(meaning, max(width - KEYS_WIDTH, 1))):
+            yield Text.assemble((f"{label or '':{KEYS_WIDTH}}", "bold blue"), line)

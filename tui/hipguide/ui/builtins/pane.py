@@ -1,6 +1,5 @@
 """The Builtins pane: the target, the filters, the list, and what each key does."""
 
-import gc
 from functools import partial
 from typing import ClassVar
 
@@ -37,7 +36,7 @@ TYPING_PAUSE = 0.2  # seconds, after which the entry follows the list
 
 class Filter(Field):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "submit", "to the list", key_display="enter")
+        Binding("enter", "submit", "to the list", key_display="enter", tooltip="Leave the filter")
     ]
 
 
@@ -81,8 +80,6 @@ class BuiltinsPane(Pane, can_focus=True):
         self._follow_machine()
         for name in ("survey", "detection_error"):
             self.watch(self.app, name, self._follow_machine, init=False)
-        # The catalog is here to stay, and a collection that walks it stalls a key for 100 ms.
-        gc.freeze()
 
     def on_resize(self, event: events.Resize) -> None:
         self._fit(event.size.width)
@@ -127,7 +124,7 @@ class BuiltinsPane(Pane, can_focus=True):
         selection = self.selection
         self._target_line.text = settings.target_line(selection)
         self._filter_line.text = settings.filter_line(selection)
-        self._count.text = Text(f"{len(selection.entries):3} of {len(builtins())}", "bright_black")
+        self._count.text = Text(f"{len(selection.entries):4} of {len(builtins())}", "bright_black")
         if not selection.entries:
             self._list.cursor = None
             self._list.draw(partial(lines_of, indented(selection.excuse())))
