@@ -15,6 +15,7 @@ from textual.binding import Binding, BindingType
 from textual.filter import LineFilter
 from textual.message import Message
 from textual.reactive import var
+from textual.theme import Theme
 from textual.widget import Widget
 
 from hipguide.backends.place import Where
@@ -22,6 +23,7 @@ from hipguide.display.text import plain
 from hipguide.errors import HipguideError
 from hipguide.ui import device, themes
 from hipguide.ui.bars import Footer, Header
+from hipguide.ui.garbage import Collector
 from hipguide.ui.lines import lines_of
 from hipguide.ui.pane import Navigate, Pane
 from hipguide.ui.state import State, load_state
@@ -90,6 +92,7 @@ class HipguideApp(App[None]):
         self.ascii_only = ascii_only
         self.animation_level = "none"
         self._ascii_filter = [AsciiFilter()] if ascii_only else []
+        self._collector = Collector()
         self._header = Header(PANES)
         self._detection: Connection | None = None
         self._panes: dict[str, Pane] = {}
@@ -104,6 +107,18 @@ class HipguideApp(App[None]):
         for theme in themes.THEMES.values():
             self.register_theme(theme)
         self.theme = themes.starting_theme(self.state.theme, self.console.color_system)
+        self._styled_for = self.theme
+        self.stylesheet.set_variables(self.get_css_variables())
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Textual would parse and apply the styles a second time, for the starting theme."""
+        if self.theme != self._styled_for:
+            self._styled_for = self.theme
+            super().refresh_css(animate)
+
+    def get_theme(self, theme_name: str) -> Theme | None:
+        """Every line that is painted asks, and Textual copies all its themes to answer."""
+        return themes.THEMES.get(theme_name) or super().get_theme(theme_name)
 
     def compose(self) -> ComposeResult:
         yield self._header
@@ -113,6 +128,11 @@ class HipguideApp(App[None]):
         self.watch(self, "survey", self._show_device)
         await self.action_pane("Guide")
         self.call_after_refresh(self.move_to, self.where)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key):
+            self._collector.note_key()
+        await super().on_event(event)
 
     def on_resize(self, event: events.Resize) -> None:
         """A terminal that shrank and grew back at once has lost text, though no layout changes."""

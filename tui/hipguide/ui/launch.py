@@ -10,9 +10,8 @@ import sys
 from hipguide.backends.place import Where
 from hipguide.errors import HipguideError, UsageError, warnings_to
 from hipguide.guide.ascii import locale_is_utf8
+from hipguide.ui import garbage
 
-OBJECTS_BETWEEN_COLLECTIONS = 10_000
-START_SECONDS = 1
 WITHOUT_THE_APP = "`hipguide guide` and `hipguide run` work anywhere."
 
 
@@ -36,7 +35,7 @@ def launch(where: Where, ascii_only: bool = False) -> None:
         # Ending by way of `exit` restores the terminal, and lets panes stop their workers.
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, app.exit, None, 128 + number)
-        asyncio.get_running_loop().call_later(START_SECONDS, _collect_little_and_often)
+        garbage.resume_after_the_start()
         await app.run_async()
 
     with warnings_to(app.warn):
@@ -48,10 +47,3 @@ def launch(where: Where, ascii_only: bool = False) -> None:
             print(warning, file=sys.stderr)
     if app.return_code:
         sys.exit(app.return_code)
-
-
-def _collect_little_and_often() -> None:
-    """A pass over all that the start made would hold up a key."""
-    gc.freeze()
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    gc.enable()

@@ -80,6 +80,8 @@ class BuiltinsPane(Pane, can_focus=True):
         self._follow_machine()
         for name in ("survey", "detection_error"):
             self.watch(self.app, name, self._follow_machine, init=False)
+        # Sooner than `Input.Changed` would bubble up, so that a key costs one frame and not two.
+        self.watch(self._field, "value", self._follow_typing, init=False)
 
     def on_resize(self, event: events.Resize) -> None:
         self._fit(event.size.width)
@@ -153,7 +155,7 @@ class BuiltinsPane(Pane, can_focus=True):
         self.set_class(self.opened, "opened")
         self._list.set_class(not self.opened, "steered")
 
-    def on_input_changed(self) -> None:
+    def _follow_typing(self) -> None:
         if self._field.value != self.selection.query:
             self.selection.query = self._field.value
             self.selection.refilter()
@@ -200,7 +202,7 @@ class BuiltinsPane(Pane, can_focus=True):
 
     def action_back(self) -> None:
         if not self.opened:
-            self._field.value = self.selection.query = ""
+            self.selection.query = self._field.value = ""
             if self.has_focus:
                 self.selection.filters = {}
             self._refilter()
