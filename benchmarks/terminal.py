@@ -27,6 +27,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from hipguide.bench.steps import steps_of
+from hipguide.ui.garbage import PAUSE_SECONDS
 
 COLUMNS, ROWS = 120, 40
 PAGES = ("reduction", "histogram")  # the second follows the first in the guide
@@ -210,6 +211,7 @@ def session_rows(page: Page) -> Iterator[tuple]:
             app.settle()
         app.press("bank").until("conflict")
         app.settle()
+        time.sleep(PAUSE_SECONDS + 1)  # after many keys, a pause has one collection of garbage
         before = app.press("").cpu_seconds()
         while app.read(IDLE_SECONDS) and len(app.output) < 1e5:
             pass

@@ -292,7 +292,7 @@ def test_damaged_files_cost_warnings(monkeypatch, tmp_path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(b'{"format": 1, \xff\0')
     with Terminal(size=(120, 40)) as terminal:
-        # Of "so the guide starts from its first page". A long path wraps anywhere in the rest.
+        # Of "The guide starts from its first page". A long path wraps anywhere in the rest.
         terminal.until(lambda: b"starts" in terminal.output)
         run_one_step_and_visit_the_history(terminal, "Cannot read the run")
         terminal.until(lambda: b"The cache entry" in terminal.output)

@@ -1,4 +1,4 @@
-"""Reading a stored run or tuning: a JSON object whose `format` says which version it is of."""
+"""Reading a stored file: a JSON object whose `format` says which version it is of."""
 
 from pathlib import Path
 from typing import TypeVar

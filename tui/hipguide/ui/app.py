@@ -1,40 +1,31 @@
 """The shell around the panes: header, footer, detection, themes and the way between panes."""
 
 import gc
-import os
 import threading
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from textual import events
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.filter import LineFilter
 from textual.message import Message
 from textual.reactive import var
-from textual.theme import Theme
 from textual.widget import Widget
 
 from hipguide.backends.place import Where
-from hipguide.display.text import plain
 from hipguide.errors import HipguideError
 from hipguide.ui import device, themes
 from hipguide.ui.bars import Footer, Header
-from hipguide.ui.garbage import Collector
+from hipguide.ui.base import BaseApp
 from hipguide.ui.lines import lines_of
 from hipguide.ui.pane import Navigate, Pane
 from hipguide.ui.state import State, load_state
-from hipguide.ui.terminal import AsciiFilter
 
 if TYPE_CHECKING:
     from hipguide.bench.client import Survey
     from hipguide.bench.remote import Connection
-
-
-WARNING_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -62,11 +53,9 @@ class DetectionQueued(Message):
     words: str | None  # the launcher's; None once the wait is over
 
 
-class HipguideApp(App[None]):
+class HipguideApp(BaseApp):
     TITLE = "hipguide"
     CSS_PATH = Path(__file__).with_suffix(".tcss")
-    ENABLE_COMMAND_PALETTE = False
-    ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [
         *(
             Binding(str(number), f"pane({title!r})", f"The {title} pane", show=False)
@@ -86,39 +75,18 @@ class HipguideApp(App[None]):
     detection_error: var[str] = var("")
 
     def __init__(self, where: Where, ascii_only: bool = False) -> None:
-        # Otherwise Textual answers NO_COLOR with shades of grey on a background of its own.
-        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
+        try:
+            self.state, warning = load_state(), None
+        except HipguideError as error:
+            self.state, warning = State(), str(error)
+        super().__init__(self.state.theme, ascii_only)
+        if warning:
+            self.warn(warning)
         self.where = where
-        self.ascii_only = ascii_only
-        self.animation_level = "none"
-        self._ascii_filter = [AsciiFilter()] if ascii_only else []
-        self._collector = Collector()
         self._header = Header(PANES)
         self._detection: Connection | None = None
         self._panes: dict[str, Pane] = {}
         self._last_focus: dict[str, Widget | None] = {}
-        try:
-            self.state = load_state()
-        except HipguideError as warning:
-            self.state = State()
-            self.warn(str(warning))
-        self.set_reactive(App.ansi_theme_dark, themes.ansi_colours(themes.DARK))
-        self.set_reactive(App.ansi_theme_light, themes.ansi_colours(themes.LIGHT))
-        for theme in themes.THEMES.values():
-            self.register_theme(theme)
-        self.theme = themes.starting_theme(self.state.theme, self.console.color_system)
-        self._styled_for = self.theme
-        self.stylesheet.set_variables(self.get_css_variables())
-
-    def refresh_css(self, animate: bool = True) -> None:
-        """Textual would parse and apply the styles a second time, for the starting theme."""
-        if self.theme != self._styled_for:
-            self._styled_for = self.theme
-            super().refresh_css(animate)
-
-    def get_theme(self, theme_name: str) -> Theme | None:
-        """Every line that is painted asks, and Textual copies all its themes to answer."""
-        return themes.THEMES.get(theme_name) or super().get_theme(theme_name)
 
     def compose(self) -> ComposeResult:
         yield self._header
@@ -129,34 +97,12 @@ class HipguideApp(App[None]):
         await self.action_pane("Guide")
         self.call_after_refresh(self.move_to, self.where)
 
-    async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key):
-            self._collector.note_key()
-        await super().on_event(event)
-
-    def on_resize(self, event: events.Resize) -> None:
-        """A terminal that shrank and grew back at once has lost text, though no layout changes."""
-        if self.screen_stack and event.size == self.screen.outer_size:
-            self.screen.refresh()
-
     def move_to(self, where: Where) -> None:
         """Run kernels there from now on."""
         self.action_cancel_detection()
         self.where, self.detection_error = where, ""
         # Not a worker: the app would wait for one on its way out, and a driver can hang.
         threading.Thread(target=self.detect, daemon=True).start()
-
-    def get_line_filters(self) -> list[LineFilter]:
-        return [*super().get_line_filters(), *self._ascii_filter]
-
-    def notify(self, message: str, **options: Any) -> None:
-        """Show `message` as it is, whatever markup or escape codes it holds, and only once."""
-        if plain(message) not in (shown.message for shown in self._notifications):
-            super().notify(plain(message), **{**options, "markup": False})
-
-    def warn(self, message: str) -> None:
-        """Safe from any thread."""
-        self.call_later(self.notify, message, severity="warning", timeout=WARNING_SECONDS)
 
     def detect(self) -> None:
         from hipguide.bench.client import survey

@@ -12,6 +12,7 @@ from textual import events
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
+from textual.content import Content
 from textual.geometry import Size
 from textual.reactive import reactive
 from textual.screen import ModalScreen
@@ -52,6 +53,11 @@ class Dialog(ModalScreen[T | None]):
         self.frame.styles.max_width = WIDEST_FRAME
         self.frame.border_title = Text(plain(title))
         self.frame.border_subtitle = Text(keys)
+
+    def render(self) -> Content:
+        """The pane behind, in one colour. Textual's tinted copy is slow to draw and to send."""
+        behind = self.app.screen_stack[0]._compositor.render_strips()
+        return Content("\n".join(strip.text for strip in behind))
 
     def finish(self, result: T | None) -> None:
         # Keys that arrive in a burst can ask twice, and the second would close the screen below.

@@ -3,21 +3,17 @@
 import asyncio
 import gc
 
-START_SECONDS, PAUSE_SECONDS = 1, 0.25
+START_SECONDS, PAUSE_SECONDS = 1, 2
 # Young objects are looked at often, in a few milliseconds. The old wait for a pause, if one comes.
 THRESHOLDS = (4000, 1, 1000)
 PASSES_BEFORE_A_FULL_ONE = 50
 
 
-class Collector:
-    def __init__(self) -> None:
-        self._pause: asyncio.TimerHandle | None = None
-
-    def note_key(self) -> None:
-        if self._pause:
-            self._pause.cancel()
-        if gc.get_count()[2] >= PASSES_BEFORE_A_FULL_ONE:
-            self._pause = asyncio.get_running_loop().call_later(PAUSE_SECONDS, gc.collect)
+def collect_after_a_pause() -> asyncio.TimerHandle | None:
+    """If a full pass is due. The next key should cancel it."""
+    if gc.get_count()[2] < PASSES_BEFORE_A_FULL_ONE:
+        return None
+    return asyncio.get_running_loop().call_later(PAUSE_SECONDS, gc.collect)
 
 
 def resume_after_the_start() -> None:

@@ -1,9 +1,11 @@
 """What the app remembers from one start to the next."""
 
 import json
+import os.path
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from hipguide.bench.formats import read_versioned
 from hipguide.errors import HipguideError
 from hipguide.storage import state_dir, write_atomically
 
@@ -23,17 +25,13 @@ def state_file() -> Path:
 
 
 def load_state() -> State:
-    try:
-        saved = json.loads(state_file().read_bytes())
-        fields = {name: saved[name] for name in asdict(State())}
-        kinds_match = all(type(fields[name]) is type(v) for name, v in asdict(State()).items())
-        if saved["format"] == FORMAT and kinds_match:
-            return State(**fields)
-    except (FileNotFoundError, NotADirectoryError):
+    if not os.path.lexists(state_file()):
         return State()
-    except (OSError, ValueError, KeyError, TypeError, RecursionError):
-        pass
-    raise HipguideError(f"Cannot read {state_file()}, so the guide starts from its first page.")
+    try:
+        return read_versioned(state_file(), State, FORMAT)
+    except ValueError as cause:
+        message = f"Cannot read {state_file()}: {cause}. The guide starts from its first page."
+        raise HipguideError(message) from None
 
 
 def save_state(state: State) -> None:

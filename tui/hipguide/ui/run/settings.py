@@ -66,8 +66,8 @@ def size_prompt(state: LadderState, *, timed: bool) -> Prompt[str]:
         return format_size(size) if size else ""
 
     example = "1e6 or 2^24" if len(ladder.dimensions) == 1 else "256 or 512x256x64"
-    hint = f"{' x '.join(ladder.dimensions)}, such as {example}. Leave it empty for the default."
-    return Prompt("Size", parse, state.size or "", hint)
+    hint = f"Such as {example}. Leave it empty for the default."
+    return Prompt(f"Size: {' x '.join(ladder.dimensions)}", parse, state.size or "", hint)
 
 
 def device_picker(survey: Survey) -> Picker[Where]:

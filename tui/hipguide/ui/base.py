@@ -1,0 +1,70 @@
+"""Textual's App, with our themes, and made safe and quick for a terminal at the far end of SSH."""
+
+import asyncio
+import os
+from typing import Any
+
+from textual import events
+from textual.app import App
+from textual.filter import LineFilter
+from textual.theme import Theme
+
+from hipguide.display.text import plain
+from hipguide.ui import garbage, themes
+from hipguide.ui.terminal import AsciiFilter
+
+WARNING_SECONDS = 15
+
+
+class BaseApp(App[None]):
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+
+    def __init__(self, saved_theme: str, ascii_only: bool) -> None:
+        # Otherwise Textual answers NO_COLOR with shades of grey on a background of its own.
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
+        self.animation_level = "none"
+        self._ascii_filter = [AsciiFilter()] if ascii_only else []
+        self._collection: asyncio.TimerHandle | None = None
+        self.set_reactive(App.ansi_theme_dark, themes.ansi_colours(themes.DARK))
+        self.set_reactive(App.ansi_theme_light, themes.ansi_colours(themes.LIGHT))
+        for theme in themes.THEMES.values():
+            self.register_theme(theme)
+        self.theme = self._styled_for = themes.starting_theme(
+            saved_theme, self.console.color_system
+        )
+        self.stylesheet.set_variables(self.get_css_variables())
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Textual would parse and apply the styles a second time, for the starting theme."""
+        if self.theme != self._styled_for:
+            self._styled_for = self.theme
+            super().refresh_css(animate)
+
+    def get_theme(self, theme_name: str) -> Theme | None:
+        """Every line that is painted asks, and Textual copies all its themes to answer."""
+        return themes.THEMES.get(theme_name) or super().get_theme(theme_name)
+
+    def get_line_filters(self) -> list[LineFilter]:
+        return [*super().get_line_filters(), *self._ascii_filter]
+
+    def notify(self, message: str, **options: Any) -> None:
+        """Show `message` as it is, whatever markup or escape codes it holds, and only once."""
+        if plain(message) not in (shown.message for shown in self._notifications):
+            super().notify(plain(message), **{**options, "markup": False})
+
+    def warn(self, message: str) -> None:
+        """Safe from any thread."""
+        self.call_later(self.notify, message, severity="warning", timeout=WARNING_SECONDS)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key):
+            if self._collection:
+                self._collection.cancel()
+            self._collection = garbage.collect_after_a_pause()
+        await super().on_event(event)
+
+    def on_resize(self, event: events.Resize) -> None:
+        """A terminal that shrank and grew back at once has lost text, though no layout changes."""
+        if self.screen_stack and event.size == self.screen.outer_size:
+            self.screen.refresh()
