@@ -21,7 +21,10 @@ CODE = "cyan"
 HIP_FUNCTIONS = {"__shfl", "__shfl_up", "__shfl_down", "__shfl_xor"}  # those in the catalog
 LINK = Style(color="blue", underline=True)
 
-_parser = MarkdownIt("commonmark", {"html": False}).enable("table")
+# Each rule is tried at every line or mark, so those that no page needs are off.
+UNUSED_RULES = ["html_block", "html_inline", "image", "lheading", "reference"]
+
+_parser = MarkdownIt("commonmark").enable("table").disable(UNUSED_RULES)
 
 
 def parse(markdown: str) -> Node:
@@ -129,18 +132,21 @@ class _Writer:
         self._emit(blocks.table(cells, to_right, self._room), _sources(node))
 
     def _inline(self, node: Node, *, in_link: bool = False) -> Text:
+        if node.type == "code_inline":
+            code = Text.assemble((node.content, CODE))
+            name = None if in_link else builtin_named(node.content)
+            return self._link(code, f"builtin:{name}") if name else code
         text = Text()
-        match node.type:
-            case "text":
-                text.append(node.content)
-            case "softbreak" | "hardbreak":
-                text.append(" " if node.type == "softbreak" else "\n")
-            case "code_inline":
-                text.append(node.content, CODE)
-                if not in_link and (name := builtin_named(node.content)):
-                    return self._link(text, f"builtin:{name}")
         for child in node.children:
-            text.append_text(self._inline(child, in_link=in_link or node.type == "link"))
+            match child.type:
+                case "text":
+                    text.append(child.content)
+                case "softbreak" | "hardbreak":
+                    text.append(" " if child.type == "softbreak" else "\n")
+                case "inline":  # the only child of a paragraph, heading or cell
+                    return self._inline(child)
+                case _:
+                    text.append_text(self._inline(child, in_link=in_link or node.type == "link"))
         if node.type in INLINE_STYLES:
             text.stylize(INLINE_STYLES[node.type])
         return self._link(text, str(node.attrs["href"])) if node.type == "link" else text

@@ -20,6 +20,7 @@ from hipguide.ui.pane import Navigate
 
 CLIPPED = Style(color="yellow", bold=True)
 SIDEWAYS_STEP = 8
+FEW_LINES = 4
 
 
 def lines_of(renderable: RenderableType, width: int) -> list[Text]:
@@ -119,17 +120,20 @@ class LinesView(ScrollView, can_focus=True):
             self.scroll_to_region(line, animate=False, force=True, immediate=True)
 
     def _replace(self, lines: Sequence[Text], keep_place: bool) -> None:
-        if keep_place and _look_alike(lines, self.lines):
-            return  # a run brings much news that changes nothing here
+        changed = _differences(self.lines, lines) if keep_place else None
         self.lines = lines
-        self._strips.clear()
         self.virtual_size = Size(max((line.cell_len for line in lines), default=0), len(lines))
         if self.cursor is not None:
             self.cursor = min(self.cursor, max(len(lines) - 1, 0)) if keep_place else 0
-        if self.is_attached:
-            x, y = self.scroll_offset if keep_place else (0, 0)
-            self.scroll_to(x, y, animate=False, force=True)
-            self.refresh()
+        if changed is None:
+            self._strips.clear()
+            if self.is_attached:
+                x, y = self.scroll_offset if keep_place else (0, 0)
+                self.scroll_to(x, y, animate=False, force=True)
+                self.refresh()
+        for index in changed or ():
+            self._strips.pop(index, None)
+            self.refresh_line(index)
 
     def watch_virtual_size(self, size: Size) -> None:
         self._scroll_update(size)
@@ -216,9 +220,14 @@ class Passive(LinesView, can_focus=False, inherit_bindings=False):
     """Its pane keeps the focus, and hands on the keys that scroll."""
 
 
-def _look_alike(these: Sequence[Text], those: Sequence[Text]) -> bool:
-    """Rich's `==` leaves out the style of the whole line."""
-    return [(line, line.style) for line in these] == [(line, line.style) for line in those]
+def _differences(old: Sequence[Text], new: Sequence[Text]) -> list[int] | None:
+    """The lines to draw again, if that is only a few: a moved mark, or news of one step."""
+    if len(old) != len(new):
+        return None
+    # Rich's `==` leaves out the style of the whole line.
+    pairs = enumerate(zip(old, new, strict=True))
+    changed = [index for index, (a, b) in pairs if (a, a.style) != (b, b.style)]
+    return changed if len(changed) <= FEW_LINES else None
 
 
 def _bare(style: Style | None, base: Style) -> bool:

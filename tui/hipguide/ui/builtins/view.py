@@ -20,6 +20,11 @@ class Body(Passive, inherit_bindings=False):
     # For a table: the line that heads a given one. It stays at the top while they scroll.
     heading_of: Callable[[int], int] | None = None
 
+    def refresh_line(self, y: int) -> None:
+        super().refresh_line(y)
+        if self.heading_of:  # it may be the one that stands at the top
+            super().refresh_line(self.scroll_offset.y)
+
     def render_line(self, y: int) -> Strip:
         if y == 0 and self.heading_of:
             top = self.scroll_offset.y

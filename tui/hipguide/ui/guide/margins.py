@@ -1,5 +1,7 @@
 """What stands round the page: the contents, the outline and the status line."""
 
+from functools import lru_cache
+
 from rich.style import Style
 from rich.text import Text
 
@@ -54,15 +56,18 @@ class Sidebar(LinesView, can_focus=False):
 
     def _paint(self, width: int) -> list[Text]:
         entries, current = self._shown
-        lines = []
-        for label, link in entries:
-            line = Text(f" {label if link else label.upper()}")
-            if link == current:
-                line = Text(f"▸{label}", "bold blue")
-            line.stylize(Style(meta={"link": link}) if link else "bold bright_black")
-            line.truncate(width, overflow="ellipsis")
-            lines.append(line)
-        return lines
+        return [_line(label, link, link == current, width) for label, link in entries]
+
+
+@lru_cache(maxsize=256)
+def _line(label: str, link: str, current: bool, width: int) -> Text:
+    if link:
+        line = Text(f"▸{label}", "bold blue") if current else Text(f" {label}")
+        line.stylize(Style(meta={"link": link}))
+    else:
+        line = Text(f" {label.upper()}", "bold bright_black")
+    line.truncate(width, overflow="ellipsis")
+    return line
 
 
 class Status(Bar):
