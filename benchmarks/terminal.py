@@ -195,9 +195,10 @@ def session_rows(page: Page) -> Iterator[tuple]:
         panes = {"2": "filter", "4": "tick", "3": "run one"}
         openings = []
         for key, word in panes.items():
-            openings.append(f"{app.press(key).until(word).ms:.0f}")
+            tab, pane = app.press(key).until("History"), app.until(word)
+            openings.append(f"{tab.ms:.0f} and {pane.ms:.0f}")
             app.settle()
-        yield "First opening of Builtins, History and Run", f"{', '.join(openings)} ms"
+        yield "First opening of Builtins, History, Run: tab and pane", f"{', '.join(openings)} ms"
 
         app.press("l").until("esc close")
         app.press(f"{LADDER}\r").until(steps_of(LADDER)[0].id)
@@ -223,7 +224,7 @@ def session_rows(page: Page) -> Iterator[tuple]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition(":")[0])
     parser.add_argument("--frogmouth", type=Path, metavar="VENV", help="an environment that has it")
-    parser.add_argument("--runs", type=int, default=9, help="launches to take the median of")
+    parser.add_argument("--runs", type=int, default=21, help="launches to take the median of")
     options = parser.parse_args()
     print("| | hipguide | frogmouth | Ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:

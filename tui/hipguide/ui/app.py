@@ -1,5 +1,6 @@
 """The shell around the panes: header, footer, detection, themes and the way between panes."""
 
+import asyncio
 import gc
 import threading
 from dataclasses import dataclass
@@ -146,18 +147,21 @@ class HipguideApp(BaseApp):
 
     async def action_pane(self, title: str) -> Pane | None:
         """Bring a pane to the front. Its module is imported only now, to keep the start quick."""
+        before, self._header.current = self._header.current, title
         if title not in self._panes:
             entry = PANES[title]
             try:
-                self._panes[title] = getattr(import_module(entry.module), entry.class_name)()
+                # In a thread, so that the header answers the key meanwhile. Later keys wait.
+                module = await asyncio.to_thread(import_module, entry.module)
             except ImportError as error:
+                self._header.current = before
                 self.notify(f"The {title} pane cannot be loaded: {error}", severity="error")
                 return None
+            self._panes[title] = getattr(module, entry.class_name)()
         pane, screen = self._panes[title], self.screen_stack[0]
-        if title == self._header.current:
+        if title == before:
             return pane
-        self._last_focus[self._header.current] = screen.focused
-        self._header.current = title
+        self._last_focus[before] = screen.focused
         with self.batch_update():
             screen.set_focus(None)
             for other in self._panes.values():
