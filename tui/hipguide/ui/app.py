@@ -151,8 +151,9 @@ class HipguideApp(BaseApp):
         if title not in self._panes:
             entry = PANES[title]
             try:
-                # In a thread, so that the header answers the key meanwhile. Later keys wait.
-                module = await asyncio.to_thread(import_module, entry.module)
+                if before:  # in a thread, so that the header answers meanwhile; later keys wait
+                    await asyncio.to_thread(import_module, entry.module)
+                module = import_module(entry.module)
             except ImportError as error:
                 self._header.current = before
                 self.notify(f"The {title} pane cannot be loaded: {error}", severity="error")
