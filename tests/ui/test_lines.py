@@ -51,3 +51,16 @@ async def test_a_long_line_is_marked_and_can_be_scrolled_to_its_end():
         await pilot.resize_terminal(41, 10)
         await pilot.pause()
         assert screen_text(pilot.app).splitlines()[:2] == ["word " * 7 + "word"] * 2
+
+
+async def test_the_scrollbar_comes_back_where_the_text_is():
+    holder, long = Holder(LinesView()), [Text("line")] * 100
+    holder.view.show(long)
+    async with open_app() as pilot:
+        await pilot.app.push_screen(holder)
+        await pilot.press("end")
+        assert holder.view.vertical_scrollbar.position > 0
+        for lines in (long[:1], long):
+            holder.view.show(lines)
+            await pilot.pause()
+        assert holder.view.vertical_scrollbar.position == holder.view.scroll_y == 0

@@ -102,6 +102,17 @@ def test_sigterm_restores_the_terminal_and_keeps_the_place():
         assert not any(re.fullmatch(rb"[349][0-8]", code) for code in colour_codes(terminal.output))
 
 
+@pytest.mark.parametrize(
+    ("keys", "shown"),
+    [(b"2/update_dpp", "   1 of 6"), (b"gquantize/", "quantize/"), (b"/quad", "quad")],
+)
+def test_text_that_comes_in_one_piece_with_the_key_for_its_field_reaches_it(keys, shown):
+    with Terminal(prelude=NO_DETECTION) as terminal:
+        terminal.expect("q quit")
+        terminal.press(keys, shown)
+        assert terminal.process.poll() is None
+
+
 def test_a_resize_that_ends_where_it_began_redraws_the_screen():
     with Terminal(prelude=NO_DETECTION) as terminal:
         terminal.expect("q quit")

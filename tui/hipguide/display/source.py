@@ -28,7 +28,10 @@ def _code_of(text: str) -> list[str]:
 
 @lru_cache(maxsize=64)
 def highlight_diff(diff: str, language: str = "hip") -> list[Text]:
-    """What is new is highlighted as HIP, what is gone is red, and the rest recedes."""
+    """What is new is highlighted as HIP, what is gone is red, and the rest recedes.
+
+    The result is shared, so copy it before changing it.
+    """
     lines = diff.splitlines()
     as_hip = highlight("".join(f"{line[1:]}\n" for line in lines), language)
     drawn = []

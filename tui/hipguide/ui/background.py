@@ -36,5 +36,7 @@ class Background(Generic[T]):
             self._done[key] = work()
         except HipguideError as error:
             self._done[key] = error
+        except Exception as error:  # the view would otherwise wait for good
+            self._done[key] = HipguideError(f"{type(error).__name__}: {error}")
         self._busy.release()
         self._owner.post_message(Answered())

@@ -8,6 +8,7 @@ from textual import events
 from textual.app import App
 from textual.filter import LineFilter
 from textual.theme import Theme
+from textual.widgets import Input
 
 from hipguide.display.text import plain
 from hipguide.ui import garbage, themes
@@ -58,11 +59,26 @@ class BaseApp(App[None]):
         self.call_later(self.notify, message, severity="warning", timeout=WARNING_SECONDS)
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key):
+        if isinstance(event, events.Key) and not event.is_forwarded:
             if self._collection:
                 self._collection.cancel()
             self._collection = garbage.collect_after_a_pause()
+            if await self._act_at_once(event):
+                return
         await super().on_event(event)
+
+    async def _act_at_once(self, event: events.Key) -> bool:
+        """After a stall `/dpp` comes in one piece, and its text must find the field of `/`.
+
+        Textual would send all four keys to the old focus before it acts on the first.
+        """
+        screen = self.screen
+        if isinstance(screen.focused, Input) or not await self._check_bindings(event.key):
+            return False
+        if self.screen is not screen and self.screen.is_modal:
+            await self.screen._mounted_event.wait()
+            self.screen.set_focus(next(iter(self.screen.focus_chain), None))
+        return True
 
     def on_resize(self, event: events.Resize) -> None:
         """A terminal that shrank and grew back at once has lost text, though no layout changes."""

@@ -138,6 +138,10 @@ class LinesView(ScrollView, can_focus=True):
     def watch_virtual_size(self, size: Size) -> None:
         self._scroll_update(size)
 
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self.vertical_scrollbar.position = new_value  # Textual leaves a hidden one where it was
+
     def refit(self) -> None:
         """Called when the width has changed, before any line is drawn at the new one."""
         if self._painter:
