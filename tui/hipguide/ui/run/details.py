@@ -40,7 +40,9 @@ def details(state: LadderState) -> RenderableType:
         runs.append((state.recorded, "Recorded: "))
     for run, origin in runs:
         if result := run.step(step.name):
-            parts += ["", Text(origin + results.conditions(run), "cyan")]
+            held = result.counters and run.step(step.parent)
+            against = plain(f", against {step.parent}") if held else ""
+            parts += ["", Text(origin + results.conditions(run) + against, "cyan")]
             parts += _about(run, step, result, state.counter)
     return Group(*parts)
 
@@ -62,8 +64,6 @@ def _about(run: Run, step: Step, result: StepResult, counter: str) -> Iterator[R
             table.add_row(Text(f"of {plain(reference.name)}"), f"{speedup(result, reference):.0%}")
     for name, value in (result.counters or {}).items():
         change = results.counter_change(run, result, name)
-        if change and not table.rows:
-            change += f", against {step.parent}"
         if name in COUNTERS and (value or name == counter or change.plain == "all gone"):
             label = Text(COUNTERS[name].label, "bold" if name == counter else "")
             table.add_row(label, results.format_counter(name, value), change)
