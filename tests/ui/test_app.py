@@ -152,6 +152,15 @@ def test_a_damaged_state_is_refused(text):
         load_state()
 
 
+async def test_a_warning_that_is_showing_is_not_shown_again():
+    async with open_app() as pilot:
+        for message in ("Not kept.", "Not kept.", "Not saved."):
+            pilot.app.warn(message)
+        await pilot.pause()
+        await pilot.pause()
+        assert [each.message for each in pilot.app._notifications] == ["Not kept.", "Not saved."]
+
+
 async def test_a_damaged_state_costs_only_a_warning():
     save_state(State())
     state_file().write_text("{")

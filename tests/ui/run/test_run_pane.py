@@ -290,5 +290,5 @@ async def test_tuning_reports_and_then_runs_the_step_as_tuned(script, monkeypatc
         await shows(pilot, "for later runs on this GPU: BLOCK=1024")
         await until(pilot, lambda: script.requests)
         await press(pilot, "escape")
-        assert screen_text(pilot.app).count(script.warning) == 1
+        await shows(pilot, script.warning)
     assert [each.parameters for each in script.requests[0].tunings] == [{"BLOCK": 1024}]

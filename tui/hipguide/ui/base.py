@@ -7,6 +7,7 @@ from typing import Any
 from textual import events
 from textual.app import App
 from textual.filter import LineFilter
+from textual.notifications import Notify
 from textual.theme import Theme
 from textual.widgets import Input
 
@@ -50,9 +51,12 @@ class BaseApp(App[None]):
         return [*super().get_line_filters(), *self._ascii_filter]
 
     def notify(self, message: str, **options: Any) -> None:
-        """Show `message` as it is, whatever markup or escape codes it holds, and only once."""
-        if plain(message) not in (shown.message for shown in self._notifications):
-            super().notify(plain(message), **{**options, "markup": False})
+        """Show `message` as it is, whatever markup or escape codes it holds."""
+        super().notify(plain(message), **{**options, "markup": False})
+
+    def on_notify(self, event: Notify) -> None:
+        if any(shown.message == event.notification.message for shown in self._notifications):
+            event.prevent_default()
 
     def warn(self, message: str) -> None:
         """Safe from any thread."""
