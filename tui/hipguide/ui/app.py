@@ -1,7 +1,6 @@
 """The shell around the panes: header, footer, detection, themes and the way between panes."""
 
 import asyncio
-import gc
 import threading
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +16,7 @@ from textual.widget import Widget
 
 from hipguide.backends.place import Where
 from hipguide.errors import HipguideError
-from hipguide.ui import device, themes
+from hipguide.ui import device, garbage, themes
 from hipguide.ui.bars import Footer, Header
 from hipguide.ui.base import BaseApp
 from hipguide.ui.lines import lines_of
@@ -169,8 +168,7 @@ class HipguideApp(BaseApp):
                 other.display = other is pane
             if not pane.is_attached:
                 await screen.mount(pane)
-                # What it has loaded is here to stay, and a collection that walks it stalls a key.
-                gc.freeze()
+                garbage.pass_over_what_is_loaded()
             focus = self._last_focus.get(title) or screen.focused
             screen.set_focus(focus or next(iter(screen.focus_chain), None))
         return pane

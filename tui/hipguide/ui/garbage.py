@@ -16,9 +16,14 @@ def collect_after_a_pause() -> asyncio.TimerHandle | None:
     return asyncio.get_running_loop().call_later(PAUSE_SECONDS, gc.collect)
 
 
+def pass_over_what_is_loaded() -> None:
+    """Modules and the catalog are here to stay, and a collection that walks them stalls a key."""
+    gc.freeze()
+
+
 def resume_after_the_start() -> None:
     def resume() -> None:
-        gc.freeze()  # what the start made is here to stay
+        pass_over_what_is_loaded()
         gc.set_threshold(*THRESHOLDS)
         gc.enable()
 

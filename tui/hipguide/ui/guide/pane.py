@@ -185,15 +185,15 @@ class GuidePane(Pane):
         self.app.push_screen(outline_picker(entries, self._heading_link()), self.app.navigate)
 
     def action_search(self) -> None:
+        from hipguide.ui.dialogs import ask
         from hipguide.ui.guide.pickers import SearchPicker
 
-        self.app.push_screen(SearchPicker(self._audience), self._show_hit)
+        ask(self.app, SearchPicker(self._audience), self._show_hit)
 
-    def _show_hit(self, hit: Hit | None) -> None:
-        if hit is not None:
-            self._go(hit.page, hit.section.anchor)
-            self.reader.mark(hit.pattern)
-            self.reader.step_match(1)
+    def _show_hit(self, hit: Hit) -> None:
+        self._go(hit.page, hit.section.anchor)
+        self.reader.mark(hit.pattern)
+        self.reader.step_match(1)
 
     def action_export(self) -> None:
         from hipguide.guide.kernels import as_file
