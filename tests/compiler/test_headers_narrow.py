@@ -26,7 +26,7 @@ def test_arithmetic_and_conversions_round_correctly(launch, dtype, word):
     after = (x.view(np.uint16) + 1).view(dtype).astype(float)
     f = ((a + after) / 2 * rng.choice([1 - 2**-20, 1, 1 + 2**-20], 256)).astype(np.float32)
     f[:6] = [np.nan, np.inf, 1e-41, 3.4e38, 65520, -np.inf]
-    xy, yx = f"__halves2{word}2(x, y)", f"__halves2{word}2(y, x)"
+    xy, yx, yy = (f"__halves2{word}2({pair})" for pair in ("x, y", "y, x", "y, y"))
     expected = {
         "x + y": a + b,
         "x - y": a - b,
@@ -42,6 +42,9 @@ def test_arithmetic_and_conversions_round_correctly(launch, dtype, word):
         f"__ushort_as_{word}(__{word}_as_ushort(x) ^ 0x8000)": -a,
         f"__low2{word}(__hsub2({xy}, {yx}))": a - b,
         f"__high2{word}(__hsub2({xy}, {yx}))": b - a,
+        f"__high2{word}({xy} + {yy})": b + b,
+        f"__low2{word}({xy} * {yy})": a * b,
+        f"__low2{word}(__hfma2({yy}, __{word}2{word}2(1), {xy}))": b + a,
         f"__low2{word}(__lowhigh2highlow({xy}))": b,
         f"__high2{word}(__float22{word}2_rn(make_float2(0, f)))": f,
         f"__float2{word}(__{word}22float2({xy}).y)": b,
@@ -62,6 +65,7 @@ def test_functions_are_within_a_rounding(launch, dtype, word):
         "hrsqrt(x)": a**-0.5,
         "__hdiv(hceil(x), x)": np.ceil(a) / a,
         "__hfma(x, x, __hneg(x))": a * a - a,
+        f"__high2{word}(__h2div(__halves2{word}2(x, 1), __{word}2{word}2(x)))": 1 / a,
         f"__high2{word}(h2exp2(__{word}2{word}2(x)))": 2**a,
     }
     epsilon = 2**-10 if dtype == np.float16 else 2**-7

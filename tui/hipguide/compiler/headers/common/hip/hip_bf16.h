@@ -22,6 +22,10 @@ struct Bfloat16 {
   static HIPGUIDE_INLINE Bits narrow(float a) {
 #ifdef __gfx950__
     return bit_cast<Bits>(__bf16(a));  // one instruction
+#elif defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 800
+    Bits result;
+    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(result) : "f"(a));
+    return result;
 #else
     const unsigned bits = bit_cast<unsigned>(a), just_under_half = 0x7fff, quiet_nan = 0x7fc0;
     return a != a ? quiet_nan : (bits + just_under_half + (bits >> 16 & 1)) >> 16;

@@ -11,7 +11,6 @@ struct Binary16 {
 
 #ifdef __clang__
   using Pair = _Float16 __attribute__((ext_vector_type(2)));
-#define HIPGUIDE_PACKED hipguide::Binary16::Pair
 #if __has_builtin(__builtin_amdgcn_flat_atomic_fadd_v2f16)
   using AtomicPair = Pair;
 #define HIPGUIDE_PACKED_ATOMIC __builtin_amdgcn_flat_atomic_fadd_v2f16
@@ -23,7 +22,25 @@ struct Binary16 {
     return bit_cast<Bits>(
         __builtin_fmaf16(bit_cast<_Float16>(a), bit_cast<_Float16>(b), bit_cast<_Float16>(c)));
   }
+  static HIPGUIDE_INLINE Pair fma(Pair a, Pair b, Pair c) {
+    return __builtin_elementwise_fma(a, b, c);
+  }
 #else
+  // With `.rn`, the assembler fuses no product into a sum.
+#define HIPGUIDE_ON_PAIRS(op, instruction)                                                  \
+  friend HIPGUIDE_INLINE Pair operator op(Pair a, Pair b) {                                 \
+    asm(#instruction ".rn.f16x2 %0, %1, %2;" : "=r"(a.bits) : "r"(a.bits), "r"(b.bits));    \
+    return a;                                                                               \
+  }
+  struct Pair {
+    unsigned bits;
+
+    HIPGUIDE_ON_PAIRS(+, add)
+    HIPGUIDE_ON_PAIRS(-, sub)
+    HIPGUIDE_ON_PAIRS(*, mul)
+  };
+#undef HIPGUIDE_ON_PAIRS
+
   static HIPGUIDE_INLINE float widen(Bits a) {
     float result;
     asm("cvt.f32.f16 %0, %1;" : "=f"(result) : "h"(a));
@@ -39,6 +56,10 @@ struct Binary16 {
     asm("fma.rn.f16 %0, %1, %2, %3;" : "=h"(result) : "h"(a), "h"(b), "h"(c));
     return result;
   }
+  static HIPGUIDE_INLINE Pair fma(Pair a, Pair b, Pair c) {
+    asm("fma.rn.f16x2 %0, %1, %2, %0;" : "+r"(c.bits) : "r"(a.bits), "r"(b.bits));
+    return c;
+  }
 #endif
 };
 
@@ -48,6 +69,7 @@ struct Binary16 {
 #define HIPGUIDE_TWO __half2
 #define HIPGUIDE_RAW_PART __half_raw
 #define HIPGUIDE_FORMAT hipguide::Binary16
+#define HIPGUIDE_PACKED hipguide::Binary16::Pair
 #define HIPGUIDE_NAME(before, after) before##half##after
 #include <hipguide/narrow_types.h>
 #include <hipguide/narrow_functions.h>

@@ -83,7 +83,7 @@ HIPGUIDE_INLINE HIPGUIDE_ONE __hfma(HIPGUIDE_ONE a, HIPGUIDE_ONE b, HIPGUIDE_ONE
 HIPGUIDE_INLINE HIPGUIDE_TWO __hfma2(HIPGUIDE_TWO a, HIPGUIDE_TWO b, HIPGUIDE_TWO c) {
 #ifdef HIPGUIDE_PACKED
   return HIPGUIDE_UNPACK(
-      __builtin_elementwise_fma(HIPGUIDE_PACK(a), HIPGUIDE_PACK(b), HIPGUIDE_PACK(c)));
+      HIPGUIDE_FORMAT::fma(HIPGUIDE_PACK(a), HIPGUIDE_PACK(b), HIPGUIDE_PACK(c)));
 #else
   return {__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)};
 #endif

@@ -5,10 +5,10 @@
 //   HIPGUIDE_RAW_PART            the type of each half of a pair's raw bits
 //   HIPGUIDE_FORMAT              a struct with `widen`, `narrow` and `fma`, on bits, and `fills_pairs`
 //   HIPGUIDE_NAME(before, after) a name with the format's word in the middle
-//   HIPGUIDE_PACKED              the compiler's type for a pair, if it has instructions for one
+//   HIPGUIDE_PACKED              a type for a pair, with +, -, * and an `fma`, if those are instructions
 //   HIPGUIDE_PACKED_ATOMIC       the builtin that adds a `HIPGUIDE_FORMAT::AtomicPair`, if any
 //
-// Arithmetic goes through float, which is wide enough for the result to be correctly rounded.
+// Other arithmetic goes through float, which is wide enough for the result to be correctly rounded.
 // On AMD GPUs the compiler turns it back into 16-bit instructions.
 
 #define HIPGUIDE_ARITHMETIC(T, op, result)                          \
@@ -30,14 +30,15 @@
     const T before = *this;                                       \
     return op##op *this, before;                                  \
   }
+#define HIPGUIDE_ON_EACH(op) \
+  HIPGUIDE_ARITHMETIC(HIPGUIDE_TWO, op, HIPGUIDE_TWO(a.x op b.x, a.y op b.y))
 #ifdef HIPGUIDE_PACKED
 #define HIPGUIDE_PACK(pair) hipguide::bit_cast<HIPGUIDE_PACKED>(pair)
 #define HIPGUIDE_UNPACK(packed) hipguide::bit_cast<HIPGUIDE_TWO>(packed)
 #define HIPGUIDE_ON_TWO(op) \
   HIPGUIDE_ARITHMETIC(HIPGUIDE_TWO, op, HIPGUIDE_UNPACK(HIPGUIDE_PACK(a) op HIPGUIDE_PACK(b)))
 #else
-#define HIPGUIDE_ON_TWO(op) \
-  HIPGUIDE_ARITHMETIC(HIPGUIDE_TWO, op, HIPGUIDE_TWO(a.x op b.x, a.y op b.y))
+#define HIPGUIDE_ON_TWO HIPGUIDE_ON_EACH
 #endif
 
 #define HIPGUIDE_JOINED(a, b) a##b
@@ -95,7 +96,7 @@ struct alignas(4) HIPGUIDE_TWO {
   HIPGUIDE_ON_TWO(+)
   HIPGUIDE_ON_TWO(-)
   HIPGUIDE_ON_TWO(*)
-  HIPGUIDE_ON_TWO(/)
+  HIPGUIDE_ON_EACH(/)
   HIPGUIDE_STEP(HIPGUIDE_TWO, +, HIPGUIDE_TWO(1, 1))
   HIPGUIDE_STEP(HIPGUIDE_TWO, -, HIPGUIDE_TWO(1, 1))
   HIPGUIDE_INLINE HIPGUIDE_TWO operator-() const { return {-x, -y}; }
@@ -109,4 +110,5 @@ struct alignas(4) HIPGUIDE_TWO {
 #undef HIPGUIDE_COMPARISON
 #undef HIPGUIDE_STEP
 #undef HIPGUIDE_ON_ONE
+#undef HIPGUIDE_ON_EACH
 #undef HIPGUIDE_ON_TWO
