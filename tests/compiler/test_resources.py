@@ -97,6 +97,21 @@ def test_a_smaller_block_than_the_compiler_assumes_has_fewer_waves():
     assert found.waves_by_block_size == {64: 0.5, 128: 1, 256: 2, 512: 4, 1024: 8}
 
 
+@pytest.mark.parametrize(
+    ("target", "lds", "waves"),
+    [
+        ("gfx942", 21504, 3),
+        ("gfx942", 21505, 2),  # three would fit to the byte, but each takes 43 steps of 512
+        ("gfx950", 32000, 5),
+        ("gfx950", 32768, 4),  # 26 steps of 1,280, of the 128 that there are
+        ("gfx1100", 43008, 6),
+        ("gfx1100", 43009, 4),  # 43 KiB, of the pair's 128
+    ],
+)
+def test_a_block_takes_lds_in_whole_steps(target, lds, waves):
+    assert resources(kernel(lds=lds), target).waves_by_block_size[256] == waves
+
+
 def test_spills_and_scratch_are_reported():
     found = resources("""
         __global__ void crowded(volatile float* x) {

@@ -1,6 +1,6 @@
 """How many waves of a kernel a SIMD holds at once, and which resource runs out first."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 from hipguide.hardware.products import Product
@@ -97,7 +97,11 @@ def limited_by(target: Target, usage: Usage, max_block: int, waves: int) -> tupl
 
 
 def waves_at(target: Target, usage: Usage, block: int) -> float:
-    """The mean over the SIMDs at one block size, where only whole blocks fit."""
+    """The mean over the SIMDs at one block size, where only whole blocks fit.
+
+    Unlike LLVM's figure, it rounds a block's LDS up, as the hardware does.
+    """
+    usage = replace(usage, lds_bytes=_round_up(usage.lds_bytes, target.lds_granule))
     waves = ceil(block / usage.wave_size)
     by_registers = _waves_by_registers(target, usage) * SIMDS // waves
     return min(by_registers, _blocks(target, usage, waves)) * waves / SIMDS

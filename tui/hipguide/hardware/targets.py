@@ -27,6 +27,7 @@ class Target:
     generation: str
     wave_sizes: tuple[int, ...]
     lds_bytes: int
+    lds_granule: int
     cache_line: int
     fp8: str | None
     waves_per_simd: int
@@ -63,6 +64,7 @@ def _target(name: str, generation: str, facts: dict[str, Any]) -> Target:
         generation=generation,
         wave_sizes=tuple(facts["wave_sizes"]),
         lds_bytes=facts["lds_kib"] * 1024,
+        lds_granule=facts["lds_granule"],
         cache_line=facts["cache_line"],
         fp8=facts.get("fp8"),
         waves_per_simd=facts["waves_per_simd"],
