@@ -163,7 +163,7 @@ def command(
         except HipguideError as error:
             new, stop = task.runs, error
         warn_each(task.warning)
-        steps_to_judge = _to_judge(request, asked=minor or fail_on != "error")
+        steps_to_judge = _to_judge(request, new, asked=minor or fail_on != "error")
         judged += (each for run in new for each in run.steps if each.name in steps_to_judge)
         if new and not (as_json or to_csv):
             _print_report(new, request, first=not runs)
@@ -189,10 +189,16 @@ def command(
         )
 
 
-def _to_judge(request: RunRequest, *, asked: bool) -> dict[str, Step]:
-    """The user's own steps by name. Many of ours are slow on purpose, and count only if `asked`."""
+def _to_judge(request: RunRequest, runs: list[Run], *, asked: bool) -> dict[str, Step]:
+    """The user's own steps by name, and those of ours that have a warning, as after a `-D`.
+
+    Many of ours are slow on purpose, so their advice counts only if `asked`.
+    """
+    results = (each for run in runs for each in run.steps)
+    warned = {each.name for each in results if any(f.reaches("warning") for f in each.findings)}
     own = [step for step in request.steps if isinstance(step, OwnStep)]
-    return {step.name: step for step in own or (request.steps if asked else ())}
+    wanted = own or (request.steps if asked else ())
+    return {step.name: step for step in request.steps if step in wanted or step.name in warned}
 
 
 def _refuse_clashes(*pairs: tuple[str, str, bool]) -> None:
