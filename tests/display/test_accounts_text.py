@@ -85,3 +85,10 @@ def test_a_comparison_of_counts_leads_with_the_cause_and_charts_what_moved_in_no
     assert "removes uncoalesced access, and has 56.0x fewer cache lines. Step Run Lines" in said
     assert "100 56.0x lower" in said
     assert not any("green" in str(span.style) for line in lines for span in line.spans)
+
+
+def test_a_count_that_rises_is_the_next_steps_price_and_not_its_point():
+    found = accounts(steps_of("softmax"), None, history.recorded("softmax"))
+    line = account_line(found["wave-per-row"]).plain
+    assert "Next, block-per-row: one block for each row, at the price of " in line
+    assert line.endswith("x more LDS instructions.")

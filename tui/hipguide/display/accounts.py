@@ -53,16 +53,18 @@ def _next_step(account: Account, named: Sequence[Cause]) -> Text:
     child, change = account.child, account.next_change
     if child is None:
         return Text()
-    effect = ""
+    effect = price = ""
     if change and change.gone:
         gone = change.gone[:MOST_CAUSES]
         same = "both" if named[1:] else "that"
         effect = f" removes {same if list(gone) == list(named) else _listed(gone)}"
-    elif change and change.counter and not (change.new and change.after > change.before):
+    elif change and change.counter and change.after < change.before:
         effect = f" has {counted_words(change)}"
+    elif change and change.counter and not change.new:
+        price = f", at the price of {counted_words(change)}"
     if change and change.new:
         effect += f"{', at the price of' if effect else ' brings'} {_listed(change.new[:1])}"
-    return Text.assemble("Next, ", (plain(child.name), "bold"), effect, _how(child), ".")
+    return Text.assemble("Next, ", (plain(child.name), "bold"), effect, _how(child), price, ".")
 
 
 def _how(step: Step) -> str:
