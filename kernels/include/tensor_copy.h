@@ -11,10 +11,6 @@ struct alignas(64) TensorMap {
   char opaque[128];
 };
 
-__device__ inline unsigned lds_address(const void* pointer) {
-  return __cvta_generic_to_shared(pointer);
-}
-
 // True in one lane of a whole wave, and always the same. Unlike a test of the
 // lane's number, it tells the compiler that a copy is started only once.
 __device__ inline bool is_leader() {

@@ -42,6 +42,10 @@ template <class T> __device__ T& aligned_lds() {
 
 constexpr int BOX_WIDTH = Box<half, 8>::COLUMNS;
 
+__device__ inline unsigned lds_address(const void* pointer) {
+  return __cvta_generic_to_shared(pointer);
+}
+
 // What wgmma is told of an operand: where it starts, the bytes to the next
 // box and to the next eight rows, and that it has a Box's order.
 using Descriptor = unsigned long long;
@@ -49,7 +53,7 @@ using Descriptor = unsigned long long;
 template <int ROWS>
 __device__ Descriptor describe(const Box<half, ROWS>& box, int row,
                                int column) {
-  const unsigned start = __cvta_generic_to_shared(&box.values[row][column]);
+  const unsigned start = lds_address(&box.values[row][column]);
   constexpr Descriptor NEXT_BOX = sizeof box, EIGHT_ROWS = 8 * 128;
   return start % (1 << 18) / 16 | NEXT_BOX / 16 << 16 |
          EIGHT_ROWS / 16 << 32 | 1ull << 62;
@@ -86,18 +90,19 @@ template <int N> struct GroupSums {
       }
     }
   }
-
-  // Keeps the compiler from moving a use of the sums across this point.
-  __device__ void pin() {
-#pragma unroll
-    for (int i = 0; i < SIZE; ++i) {
-      asm volatile("" : "+f"(values[i]) :: "memory");
-    }
-  }
 };
 
-template <int N> __device__ void begin_products(GroupSums<N>& sums) {
-  sums.pin();
+// Keeps the compiler from moving a use of the sums across this point.
+template <int N> __device__ void pin(GroupSums<N>& sums) {
+#pragma unroll
+  for (int i = 0; i < sums.SIZE; ++i) {
+    asm volatile("" : "+f"(sums.values[i]) :: "memory");
+  }
+}
+
+// This and `wait_for_products` take any sums that have a `pin`.
+template <class Sums> __device__ void begin_products(Sums& sums) {
+  pin(sums);
   asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 }
 
@@ -105,10 +110,10 @@ __device__ inline void end_batch_of_products() {
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 
-template <int LATER, int N>
-__device__ void wait_for_products(GroupSums<N>& sums) {
+template <int LATER, class Sums>
+__device__ void wait_for_products(Sums& sums) {
   asm volatile("wgmma.wait_group.sync.aligned %0;" :: "n"(LATER) : "memory");
-  sums.pin();
+  pin(sums);
 }
 
 // What waves have written to LDS, wgmma and the copy engine see only after

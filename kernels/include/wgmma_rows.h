@@ -15,23 +15,11 @@
 constexpr int BOX_ROWS = 64;
 using Boxes = Box<half, BOX_ROWS>[2];
 
-// Keeps the compiler from moving a use of the sums across this point.
 template <int N> __device__ void pin(RowSums<N>& sums) {
 #pragma unroll
   for (int i = 0; i < sums.IN_ROW; ++i) {
     asm volatile("" : "+f"(sums.at(0, i)), "+f"(sums.at(1, i)) :: "memory");
   }
-}
-
-template <int N> __device__ void begin_products(RowSums<N>& sums) {
-  pin(sums);
-  asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
-}
-
-template <int N> __device__ void finish_products(RowSums<N>& sums) {
-  end_batch_of_products();
-  asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
-  pin(sums);
 }
 
 // The instruction names every register of the sums, here 32 at a time.
@@ -64,7 +52,8 @@ __device__ inline void multiply_transposed(RowSums<BOX_ROWS>& sums,
                  : WORDS(a[k / DEPTH]),
                    "l"(describe(b[k / BOX_WIDTH], 0, k % BOX_WIDTH)), "r"(k));
   }
-  finish_products(sums);
+  end_batch_of_products();
+  wait_for_products<0>(sums);
 }
 
 // The instruction's last 1 says that the rows of B run along n.
@@ -79,7 +68,8 @@ __device__ inline void add_product(RowSums<2 * BOX_WIDTH>& sums,
                  : QUARTET(0), QUARTET(4)
                  : WORDS(a[k / DEPTH]), "l"(describe(b[0], k, 0)));
   }
-  finish_products(sums);
+  end_batch_of_products();
+  wait_for_products<0>(sums);
 }
 
 #undef FIRST_NAMES

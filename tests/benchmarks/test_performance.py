@@ -87,7 +87,7 @@ def test_by_default_it_takes_the_last_steps_at_every_size(gpu, benchmark):
         ("gemm", "stream-k", None, shapes),
         *(("attention", "more-queries", v, [(4, 16, 4096)]) for v in ("plain", "causal")),
         ("gemv", "split-k dot-products", None, [(32768, 16384)]),
-        ("matrix-cores", "last-round", None, shapes),
+        ("matrix-cores", "whole-chunks", None, shapes),
         ("scan", "padded", None, [(2**28,)]),
         ("softmax", "long-rows rmsnorm add-rmsnorm", None, rows),
         ("stencil", "marching", None, [(512, 512, 512)]),
@@ -104,8 +104,8 @@ def test_by_default_it_takes_the_last_steps_at_every_size(gpu, benchmark):
 
 def test_a_step_for_nvidia_alone_comes_with_the_last_that_runs_everywhere():
     last_steps = load().last_steps
-    assert last_steps("matrix-cores", "sm_90") == ["last-round", "clusters"]
-    assert last_steps("matrix-cores", "sm_100") == ["last-round"]
+    assert last_steps("matrix-cores", "sm_90") == ["whole-chunks", "clusters"]
+    assert last_steps("matrix-cores", "sm_100") == ["whole-chunks"]
 
 
 def test_a_step_is_held_against_the_first_baseline_of_its_own_problem():

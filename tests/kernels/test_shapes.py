@@ -20,9 +20,10 @@ from tests.measure.running import emulate
 from tests.properties import seeded
 
 STREAM, LAST_ROUND = "gemm/stream-k", "matrix-cores/last-round"
+WHOLE_CHUNKS = "matrix-cores/whole-chunks"
 STEPS = [
     *("gemm/tile-shapes", "gemm/split-k", STREAM),
-    *("matrix-cores/tile-shapes", "matrix-cores/split-k", LAST_ROUND),
+    *("matrix-cores/tile-shapes", "matrix-cores/split-k", LAST_ROUND, WHOLE_CHUNKS),
 ]
 EMULATED_UNITS = 2
 
@@ -69,6 +70,17 @@ def test_stream_k_leaves_no_tail_and_needs_little_scratch(size, units):
     depths = ceil_div(whole, units) * k + ceil_div(grid - whole, units) * share
     assert prod(size) / (units * area * depths) > 0.85
     assert scratch <= 2 * 6 * units * area
+
+
+@pytest.mark.verify
+@seeded
+@given(st.tuples(*[st.integers(1, 100) | st.integers(1, 9000)] * 3))
+def test_long_rows_are_made_whole_chunks_and_none_doubles(size):
+    (product,) = (each for name, each in launches(WHOLE_CHUNKS, size, 132).items() if "<" in name)
+    *_, n, k, lda, ldb, _, _, _ = product
+    assert k <= lda < 2 * k
+    assert n <= ldb < 2 * n
+    assert min(n, k) <= 64 or lda % 8 == ldb % 8 == 0
 
 
 @pytest.mark.exhaustive
