@@ -58,10 +58,10 @@ class ScriptedGpu:
 
 @pytest.fixture
 def measure(monkeypatch):
-    def run(gpu, *, held=True, restore=None):
+    def run(gpu, *, held=True, restore=None, heavy=False):
         monkeypatch.setattr(timing, "monotonic", lambda: gpu.now_ms / 1000)
         queue = timing.Queue(gpu.batch, gpu.work if held else None, restore)
-        return timing.measure(gpu, queue, lambda: None)
+        return timing.measure(gpu, queue, lambda: None, heavy=heavy)
 
     return run
 
@@ -113,6 +113,20 @@ def test_a_steady_job_stops_early_and_a_noisy_one_at_the_budget(measure):
     result = measure(noisy)
     assert steady.now_ms < 300 < 1500 <= noisy.now_ms < 1600
     assert (result.median_ms, result.spread) == pytest.approx((1.0, 0.5), abs=0.05)
+
+
+@pytest.mark.parametrize(("burst_ms", "heavy"), [(60, False), (60, True), (400, True)])
+@pytest.mark.parametrize("dip_at_ms", range(0, 1000, 100))
+def test_a_gpu_at_its_power_limit_gives_its_lasting_rate(measure, burst_ms, heavy, dip_at_ms):
+    """It starts 15% fast, and then drops its clock for a tenth of each second."""
+
+    def durations():
+        while True:
+            at = gpu.busy_until
+            yield 0.85 if at < burst_ms else 1.2 if (at - dip_at_ms) % 1000 < 100 else 1.0
+
+    gpu = ScriptedGpu(durations())
+    assert measure(gpu, heavy=heavy).median_ms == pytest.approx(1.0)
 
 
 def test_short_jobs_are_batched_past_the_events_resolution(measure):

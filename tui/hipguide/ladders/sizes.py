@@ -128,10 +128,10 @@ def is_cached(ladder: "Ladder", size: "Size", cache_bytes: int, form: str | None
     """Whether the cache serves data that the ladder means to come from memory."""
     own, *others = ladder.workloads(size)
     data = own.or_that_of(form, others).bytes_moved
-    return _streams(ladder) and data < CACHE_MULTIPLE * cache_bytes
+    return streams(ladder) and data < CACHE_MULTIPLE * cache_bytes
 
 
-def _streams(ladder: "Ladder") -> bool:
+def streams(ladder: "Ladder") -> bool:
     """Unless the ladder says, whether a larger problem does about the same work on each byte."""
     if ladder.streams is not None or ladder.flops is None:
         return ladder.streams is not False

@@ -20,8 +20,11 @@ MOST_REPEATS = 512
 ROUND_MS = 50.0  # of work queued at once
 ROUND_SAMPLES = 50
 WARM_UP_SECONDS = 0.1
+# At its power limit a GPU starts fast, and then swings its clock for as long as the work lasts.
+HEAVY_SECONDS = 0.5  # by when a job that will meet that limit has slowed
+SLOWED = 1.02  # times the fastest round, from which only the whole budget gives a fair median
 BUDGET_SECONDS = 1.5
-QUICK_SHARE = 0.1  # of both, for ranking many candidates
+QUICK_SHARE = 0.1  # of these seconds, for ranking many candidates
 FEWEST_SAMPLES = 3
 SETTLED_SAMPLES = 20
 SETTLED_ERROR = 0.001  # of the median, relative
@@ -57,26 +60,41 @@ class Measurement:
 
 
 def measure(
-    gpu: Timing, queue: Queue, alive: Callable[[], None], *, quick: bool = False
+    gpu: Timing,
+    queue: Queue,
+    alive: Callable[[], None],
+    *,
+    quick: bool = False,
+    heavy: bool = False,
 ) -> Measurement:
-    """Warm up, then sample until the median settles or the budget ends."""
+    """Warm up, then sample until the median settles or the budget ends.
+
+    A `heavy` job is one that may be bound by arithmetic, which draws the most power.
+    """
     start = monotonic()
-    share = QUICK_SHARE if quick else 1
+
+    def past(seconds: float) -> bool:
+        return monotonic() - start >= seconds * (QUICK_SHARE if quick else 1)
+
     sampler = _Sampler(gpu, queue, alive)
     count, repeats = sampler.calibrate()
 
     samples: list[float] = []
+    fastest, slowed = math.inf, False
     for rounds in itertools.count(1):
-        warm = monotonic() - start >= share * WARM_UP_SECONDS
-        times = sampler.round(count, repeats)
-        if warm:
-            samples += [each for each in times if each > 0]
-        spent = monotonic() - start >= share * BUDGET_SECONDS
-        if len(samples) >= FEWEST_SAMPLES and (spent or Measurement.of(samples).settled):
+        warm = past(WARM_UP_SECONDS)
+        if times := [each for each in sampler.round(count, repeats) if each > 0]:
+            latest = float(np.median(times))
+            fastest, slowed = min(fastest, latest), slowed or latest > SLOWED * fastest
+            samples += times if warm else []
+        if len(samples) >= FEWEST_SAMPLES:
+            found = Measurement.of(samples, sampler.held)
+            steady = not slowed and (past(HEAVY_SECONDS) or not heavy)
+            if past(BUDGET_SECONDS) or (found.settled and steady):
+                return found
+        elif past(BUDGET_SECONDS) and rounds > 10 * FEWEST_SAMPLES:
             break
-        if spent and rounds > 10 * FEWEST_SAMPLES:
-            raise KernelError("The GPU's events gave no positive time")
-    return Measurement.of(samples, sampler.held)
+    raise KernelError("The GPU's events gave no positive time")
 
 
 class _Sampler:

@@ -15,7 +15,7 @@ from hipguide.errors import KernelError
 from hipguide.findings import Finding, folded
 from hipguide.hardware.targets import targets
 from hipguide.ladders.ladder import Case, Ladder, Output, Problem, Size, make_problem
-from hipguide.ladders.sizes import format_bytes, format_size
+from hipguide.ladders.sizes import format_bytes, format_size, streams
 from hipguide.measure.buffers import POISON, JobResources
 from hipguide.measure.check import POISONS, WrongResultError
 from hipguide.measure.commands import Commands
@@ -172,7 +172,8 @@ class Trial:
     def _time(self, job: Job, gpu: Timing, report: Report, *, quick: bool) -> Outcome:
         times_host = self._ladder.times_host
         queue = queue_for(job.work, job.resources, job.restorer(), gpu, times_host=times_host)
-        times = measure(gpu, queue, lambda: report("time"), quick=quick)
+        heavy = not streams(self._ladder)
+        times = measure(gpu, queue, lambda: report("time"), quick=quick, heavy=heavy)
         report("check")
         job.check_inputs()
         job.restart()

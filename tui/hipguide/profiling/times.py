@@ -40,7 +40,8 @@ def time_calls(
         written.update(before)
         with JobResources(gpu) as own:  # the copies, the graphs and the hold of this call
             restore = _restorer(bound, own, before) if in_place else None
-            time = measure(gpu, queue_for(work, own, restore, gpu), partial(report, call, True))
+            queue = queue_for(work, own, restore, gpu)
+            time = measure(gpu, queue, partial(report, call, True), heavy=True)
         report(call, False)
         _write(bound, {each: after[each] for each in before})
         yield time, in_place
