@@ -80,12 +80,15 @@ __device__ void load_box(Box<T, ROWS>& box, const TensorMap& matrix, int row,
 #undef LOAD
 }
 
+// The store is non-temporal: its lines leave L2 before those of the inputs.
 template <class T, int ROWS>
 __device__ void store_box(const Box<T, ROWS>& box, const TensorMap& matrix,
                           int row, int column) {
-  asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group"
-               " [%0, {%1, %2}], [%3];\n\t"
-               "cp.async.bulk.commit_group;"
+  asm volatile("{ .reg .b64 policy;\n\t"
+               "createpolicy.fractional.L2::evict_first.b64 policy;\n\t"
+               "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group"
+               ".L2::cache_hint [%0, {%1, %2}], [%3], policy;\n\t"
+               "cp.async.bulk.commit_group; }"
                :: "l"(&matrix), "r"(column), "r"(row), "r"(lds_address(&box))
                : "memory");
 }

@@ -4,15 +4,15 @@
 // word, which is its own flag, so there is no counter and no fence.
 // Launches that may overlap, as on two streams, each need their own boxes.
 //
-// @check_sizes 70001
+// @check_sizes 280001
 #include <hip/hip_runtime.h>
 
 #include "handover.h"
 #include "wave.h"
 
 constexpr int BLOCK = 512;  // @tune 64 128 256 512 1024
-constexpr int BLOCKS_PER_CU = 32;  // @tune 4 8 16 32 64 128
-constexpr int LOADS = 2;  // @tune 1 2 4 8
+constexpr int BLOCKS_PER_CU = 16;  // @tune 4 8 16 32 64 128
+constexpr int LOADS = 4;  // @tune 1 2 4 8
 constexpr int TILE = 4 * LOADS * BLOCK;
 constexpr int WAVES = BLOCK / WAVE_SIZE;
 constexpr int MAILBOXES = 16384;
@@ -86,10 +86,6 @@ __global__ void reduce(const float* input, float* total, size_t n) {
 }
 
 /* @host
-# Each worker is one more sum to collect. So once they fill the GPU, there
-# are more of them only if each still gets 16 tiles.
-tiles = ceil_div(n, TILE)
-wanted = max(tiles // 16, 2048 // BLOCK * compute_units)
-workers = min(tiles, wanted, BLOCKS_PER_CU * compute_units, MAILBOXES)
+workers = min(ceil_div(n, TILE), BLOCKS_PER_CU * compute_units, MAILBOXES)
 reduce<<<workers + 1, BLOCK>>>(input, sum, n)
 */

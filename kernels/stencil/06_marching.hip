@@ -17,7 +17,7 @@ constexpr int DEPTH = 32;   // @tune 4 8 16 32 64
 constexpr int THREADS_PER_CU = 2048;
 // Waves on a SIMD, or blocks on NVIDIA. Told how many registers that leaves,
 // NVIDIA's compiler uses them to start more of a plane's loads together.
-constexpr int MIN_WAVES = 4;  // @tune 2 4
+constexpr int MIN_WAVES = 2;  // @tune 2 4
 
 // A neighbour outside the box is replaced by the nearest point inside.
 __device__ unsigned moved(int i, int by, int extent) {

@@ -53,9 +53,9 @@ def test_a_plain_store_to_a_mailbox_is_reported():
     assert "global-race" in {each.kind for each in emulate(plain, size="30000").findings}
 
 
-@pytest.mark.parametrize(("step", "loads"), [(SUM, 2), (HISTOGRAM, 4)], ids=["sum", "histogram"])
-def test_on_an_mi300_the_loads_are_in_flight_together_and_no_cache_is_written_back(step, loads):
+@pytest.mark.parametrize("step", [SUM, HISTOGRAM], ids=["sum", "histogram"])
+def test_on_an_mi300_the_loads_are_in_flight_together_and_no_cache_is_written_back(step):
     assembly = compile_step(step, {}, Clang("gfx942")).compiled.binary.assembly
     between_waits = re.split(r"s_waitcnt vmcnt", assembly)
-    assert max(each.count("global_load_dwordx4") for each in between_waits) == loads
+    assert max(each.count("global_load_dwordx4") for each in between_waits) == 4
     assert "buffer_wbl2" not in assembly
