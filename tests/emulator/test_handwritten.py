@@ -258,6 +258,7 @@ def test_damaged_assembly_runs_or_gets_an_error(machine, count, monkeypatch):
             run(damaged(text, rng))
             outcomes.add("ran")
         except HipguideError as error:
-            named = re.match(r"\S*:|There is no|The emulator", str(error))
+            # The damage may put a space in the name of the source's file.
+            named = re.match(r"\S*:|[^:]*:\d+:|There is no|The emulator", str(error))
             outcomes.add("refused" if named else str(error))
     assert outcomes == {"ran", "refused"}
