@@ -66,7 +66,7 @@ LESSONS = {
     "matrix-cores/tile-shapes": ["using Flat"],
     "matrix-cores/split-k": ["blockIdx.y * share"],
     "matrix-cores/last-round": ["tiles % blocks"],
-    "matrix-cores/whole-chunks": ["pad_rows<<<"],
+    "matrix-cores/whole-chunks": ["rows.stride = lda;"],
     "matrix-cores/tensor-copies": ["Barrier full[STAGES];"],
     "matrix-cores/roles": ["vacant.init(CONSUMERS)"],
     "matrix-cores/async-stores": ["store_box("],

@@ -93,6 +93,14 @@ async def test_an_nvidia_gpus_own_times_lead_and_have_no_error(script):
     assert "error" not in headings
 
 
+async def test_a_table_with_room_for_times_alone_is_not_called_estimated(script):
+    script.outcome = ON_H100
+    async with open_app(apps.H100) as pilot:
+        await press(pilot, "3", "r")
+        text = screen_text(pilot.app)
+    assert ("Median" in text, "Est. " in text, "Estimated:" in text) == (True, False, False)
+
+
 async def test_the_details_hold_an_estimate_to_the_time_of_its_own_gpu(script):
     script.outcome = estimated(FINISHED, ON_MI300X)
     async with open_app(GPU, size=(120, 60)) as pilot:

@@ -13,7 +13,7 @@ from hipguide.display.ladder_estimates import lacking_words, problem_words, rang
 from hipguide.display.text import plain
 from hipguide.ladders.steps import Step
 from hipguide.results.runs import StepResult
-from hipguide.ui.run.columns import Column, columns_of, shows_times
+from hipguide.ui.run.columns import Column, columns_of, is_estimate, shows_times
 from hipguide.ui.run.state import ESTIMATE, RATE, LadderState
 from hipguide.ui.widgets.lines import PassiveLines, lines_of
 
@@ -131,7 +131,7 @@ def board_lines(state: LadderState, width: int, *, timed: bool) -> list[Text]:
         label = f" {plain(result.name):{name_width + 4}.{name_width + 4}}"
         table.append(Text.assemble((label, "cyan"), *cells))
 
-    captions = [_origin(state), _caption(state, timed=timed)]
+    captions = [_origin(state, [*own, *others]), _caption(state, timed=timed)]
     for_captions = width * 3 // 4 if state.estimates else width // 2
     table_width = max(table[0].cell_len + 1, min(max(map(len, captions)) + 1, for_captions))
     if width - table_width < NARROWEST_CHART:
@@ -205,10 +205,11 @@ def _series(state: LadderState) -> Series:
     return replace(rates(state.recorded), unit=f"{state.recorded.rate_unit} on {name}")
 
 
-def _origin(state: LadderState) -> Text:
+def _origin(state: LadderState, columns: list[Column]) -> Text:
     """Return the line that says what the estimates are for, and whose code the causes are of."""
     source = origin([state.account] if state.account else state.accounts.values(), state.run)
-    if not state.estimates:
+    # Under a table of nothing but times, the word would seem to be said of those.
+    if not (state.estimates and (state.metric == ESTIMATE or any(map(is_estimate, columns)))):
         return Text(source and f" Causes: {source}", "bright_black")
     said = [f" Estimated: {problem_words(state.estimates.problem)}"]
     if state.run and not state.run.timed and state.run.steps:  # its counts may have no column

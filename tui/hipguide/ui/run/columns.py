@@ -20,6 +20,7 @@ ROOM_FOR_MORE = 90  # the columns from which the figures are all there
 NARROWEST_CHANGE, ROOMY_CHANGE, WIDEST_CHANGE = 27, 40, 64
 BESIDE_ESTIMATES = 16  # the columns that what changed can shrink to
 GAP = "  "
+ERROR_HEADING = "Est. error"
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,11 @@ class EstimateColumn:
 Column = FigureColumn | ChangeColumn | EstimateColumn
 
 
+def is_estimate(column: Column) -> bool:
+    is_error = isinstance(column, FigureColumn) and column.heading == ERROR_HEADING
+    return is_error or isinstance(column, EstimateColumn)
+
+
 def shows_times(state: LadderState, *, timed: bool) -> bool:
     """Whether the table is that of a GPU's own run, finished or not."""
     return timed and bool(state.run or state.queued or state.side_run or state.recorded is None)
@@ -110,7 +116,7 @@ def _timed_columns(state: LadderState, room: int) -> tuple[list[Column], list[Co
     own = _times(state, roomy=room >= ROOM_FOR_MORE)
     others: list[Column] = [_count(state, state.side_run)] if state.side_run else []
     if run and estimates and estimates.is_timed_by(run):
-        own.append(FigureColumn("Est. error", 11, run, lambda _, result: error_cell(result)))
+        own.append(FigureColumn(ERROR_HEADING, 11, run, lambda _, result: error_cell(result)))
         if _width(*own, *others) > room:  # the details have the spread
             own = [each for each in own if each.heading != "Spread"]
     elif run and estimates:
