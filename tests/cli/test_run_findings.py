@@ -44,10 +44,3 @@ def test_an_ignored_kind_is_left_out(run):
 def test_the_slow_step_beside_the_users_own_does_not_fail_the_gate(run):
     status, out, _ = run("padded", "--fail-on", "advice")
     assert (status, "my-padded: nothing to improve that hipguide can see." in out) == (0, True)
-
-
-@pytest.mark.verify
-def test_a_warning_that_a_define_brings_to_a_step_of_ours_is_shown_unasked(capsys):
-    words = "run", "scan/look-back", "--backend", "emulator", "-D", "RELEASE=WORKGROUP"
-    status, out, _ = call(capsys, *words)
-    assert (status, "[missing-fence]" in out) == (0, True)

@@ -43,7 +43,7 @@ def test_the_pages_commands_narrow_each_fence_and_are_told_so():
     for command, words in zip(commands, (NO_RELEASE, NO_ACQUIRE), strict=True):
         program = [sys.executable, "-m", *shlex.split(command), "--no-estimate"]
         done = subprocess.run(program, capture_output=True, text=True)
-        assert done.returncode == 1
+        assert done.returncode == 0  # a warning is shown unasked, and fails nothing
         assert words in done.stdout
         assert f'"{words}"' in prose("scan")
 
